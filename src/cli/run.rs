@@ -129,10 +129,9 @@ fn terminal(run: &Run) -> String {
 }
 
 fn summary(run: &Run, outcome: &Outcome) -> String {
-    let present = story::status(&run.trace, &run.trace.state, run.story.settings());
     let width =
         outcome.nodes.iter().map(|node| node.name.chars().count()).max().unwrap_or(0).max(4);
-    let mut text = format!("{} {}\n\n", present.headline, present.detail);
+    let mut text = format!("{}\n\n", run.status());
     text += &format!(
         "{:width$}  {:13}  {:>5}  {:>7}  {:>10}\n",
         "node", "state", "term", "commit", "last index"

@@ -189,10 +189,7 @@ impl Run {
         match condition {
             Condition::Not(condition) => self.found(condition),
             Condition::Leader | Condition::NoLeader | Condition::Settled => {
-                let status = story::status(trace, state, self.story.settings());
-                format!("{} {}", status.headline, status.detail)
-                    .trim_end_matches([' ', '.'])
-                    .to_owned()
+                self.status().to_string().trim_end_matches('.').to_owned()
             }
             Condition::Quiet => format!("{} messages are under way", state.flights.len()),
             Condition::Is(node, _) => {

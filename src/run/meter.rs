@@ -50,7 +50,7 @@ impl Meter {
             }
             Event::Links(_) | Event::Process { .. } => after.nodes.len().pow(2) / 4,
             Event::StoreLoaded { store, .. } => store.len(),
-            Event::Handled { holds, .. } => holds.len(),
+            Event::Holds(holds) => holds.len(),
             Event::Logged { text, .. } => ITEMS_PER_STEP + text.len() / BYTES_PER_ITEM,
             Event::Etcd(event) => {
                 let bytes = postcard::experimental::serialized_size(event).unwrap_or(0);

@@ -16,7 +16,7 @@ use crate::check::Checkers;
 use crate::limits;
 use crate::scenario::{Preload, Scenario, Time};
 use crate::sim::{Sim, guarded};
-use crate::story::Story;
+use crate::story::{Present, Story};
 use crate::trace::{Belief, CallId, Cursor, Event, NodeId, Role, Trace};
 use overlay::Overlay;
 use std::collections::BTreeMap;
@@ -69,8 +69,8 @@ impl Run {
             etcd: None,
             sim,
             story: Story::new(scenario.header.settings()),
+            trace: Trace::new(scenario.header.settings()),
             scenario,
-            trace: Trace::default(),
             checkers: Checkers::default(),
             marks: Vec::new(),
             ending: None,
@@ -90,6 +90,11 @@ impl Run {
 
     pub fn now(&self) -> Time {
         self.sim.now
+    }
+
+    /// Who leads, and whether a write would commit, where the run has got to.
+    pub fn status(&self) -> Present {
+        self.story.status(&self.trace, &self.trace.state, self.now())
     }
 
     /// When the simulation next has something to do.
@@ -229,10 +234,10 @@ impl Run {
     /// Hands what the simulation has done to the story, the trace and the checkers.
     fn record(&mut self) {
         let (now, mut events) = (self.now(), std::mem::take(&mut self.sim.events));
-        for event in &events {
+        for (place, event) in events.iter().enumerate() {
             match event.is_traffic() {
                 true => self.trace.record(now, event),
-                false => self.record_news(now, event),
+                false => self.record_news(now, &events, place),
             }
             self.sim.items += self.meter.weigh(event, &self.trace.state);
         }
@@ -242,8 +247,9 @@ impl Run {
     }
 
     #[inline(never)]
-    fn record_news(&mut self, now: Time, event: &Event) {
-        self.story.observe(now, event, &self.trace);
+    fn record_news(&mut self, now: Time, step: &[Event], place: usize) {
+        let event = &step[place];
+        self.story.observe(now, step, place, &self.trace);
         self.trace.record(now, event);
         let known = self.checkers.violations.len();
         self.checkers.observe(event, &self.trace);

@@ -21,7 +21,7 @@ pub use work::{Branch, Work, WorkError};
 use crate::limits;
 use crate::run::Run;
 use crate::scenario::{ParseError, Scenario, Time};
-use crate::story::{self, Present};
+use crate::story::Present;
 use crate::trace::{Cursor, State, Trace, View};
 
 /// What the page opens on.
@@ -123,7 +123,7 @@ impl Session {
     }
 
     pub fn status(&self) -> Present {
-        story::status(self.trace(), self.state(), self.run.story.settings())
+        self.run.story.status(self.trace(), self.state(), self.time)
     }
 
     /// The statement at the playhead. `None` before the first and after the last.

@@ -21,8 +21,10 @@ impl Sim {
             } else if latency == Time::ZERO {
                 self.apply_next(node);
             } else {
-                self.process(node).is_applying = true;
-                self.later(self.now + latency, node, Work::Apply);
+                let due = self.now + latency;
+                let process = self.process(node);
+                (process.is_applying, process.applied_at) = (true, due);
+                self.later(due, node, Work::Apply);
             }
         }
         if !self.process(node).reads.is_empty() {

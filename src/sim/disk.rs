@@ -30,10 +30,15 @@ impl Disk {
         self.awaited > 0
     }
 
+    /// When all that has been written will be synced.
+    pub fn synced_at(&self) -> Time {
+        self.unsynced.back().map_or(Time::ZERO, |last| last.due)
+    }
+
     /// Returns when the write will be synced: writes never overtake each other.
     pub fn write(&mut self, now: Time, mut write: Write) -> Time {
         self.sync_unawaited(now);
-        write.due = self.unsynced.back().map_or(write.due, |last| last.due.max(write.due));
+        write.due = write.due.max(self.synced_at());
         let due = write.due;
         self.awaited += usize::from(write.awaited);
         self.unsynced.push_back(write);

@@ -4,14 +4,13 @@
 //! answers every cue before the next step, with the methods here.
 
 use super::disk::Disk;
-use super::host::Tuning;
 use super::logger::{self, RaftLine};
 use super::network::Parcel;
 use super::volume::Volume;
 use super::wire::{self, Ids};
 use super::{Action, Sim, Work};
 use crate::scenario::{MessageKind, Time};
-use crate::trace::{CallId, Event, Fate, Index, Machine, NodeId, Status, Term};
+use crate::trace::{CallId, Event, Fate, Index, Machine, NodeId, Status, Term, Tuning};
 use raft::StateRole;
 use raft::prelude::{ConfChange, ConfChangeType};
 

@@ -9,7 +9,7 @@ use super::storage::Storage;
 use super::store::Store;
 use super::{NodeCue, Sim, Work, logger, wire};
 use crate::scenario::{MessageKind, Time, Timers};
-use crate::trace::{CallId, Event, Fate, Level, Machine, NodeId, Verdict};
+use crate::trace::{CallId, Event, Fate, Level, Machine, NodeId, Tuning, Verdict};
 use raft::prelude::{Entry, MessageType};
 use raft::{RawNode, SnapshotStatus, StateRole};
 use std::collections::VecDeque;
@@ -33,15 +33,6 @@ pub(super) struct Node {
     pub process: Option<Box<Process>>,
 }
 
-/// The settings that may differ from one process to the next.
-#[derive(Clone, Copy)]
-pub(crate) struct Tuning {
-    pub heartbeat: Time,
-    pub election_ticks: u64,
-    pub pre_vote: bool,
-    pub check_quorum: bool,
-}
-
 /// What a crash erases.
 pub(super) struct Process {
     pub raw: RawNode<Storage>,
@@ -50,6 +41,8 @@ pub(super) struct Process {
     pub applied: u64,
     pub committed: VecDeque<Entry>,
     pub is_applying: bool,
+    /// When a slow state machine finishes the latest entry that it has begun.
+    pub applied_at: Time,
     pub waiting: VecDeque<Waiting>,
     /// Reads that raft-rs has cleared, and the index that each must see applied.
     pub reads: Vec<(CallId, u64)>,
@@ -113,7 +106,10 @@ impl Sim {
             Work::Sync | Work::Wake | Work::Alarm(_) => {}
             Work::Apply => self.finish_applying(id),
             Work::Submit(call) => self.submit(id, call),
-            Work::Campaign => drop(self.process(id).raw.campaign()),
+            Work::Campaign => {
+                self.events.push(Event::ToldToCampaign { node: id });
+                drop(self.process(id).raw.campaign());
+            }
             Work::Transfer(to) => {
                 let to = self.nodes[id.slot()].ids.raft_id(to);
                 self.process(id).raw.transfer_leader(to);
@@ -211,10 +207,11 @@ impl Sim {
             return drop(self.propose_change(node, call, |raw| raw.step(message)));
         }
         let raw = &mut self.process(node).raw;
+        let (queued, term) = (raw.raft.msgs.len(), raw.raft.term);
         // raft-rs's errors here all mean "not for me", and a network has nobody to tell.
         let _ = raw.step(parcel.message);
 
-        let answer = raw.raft.msgs.last();
+        let answer = raw.raft.msgs[queued..].last();
         let verdict = match (header.kind, answer.map(|answer| (answer.msg_type, answer.reject))) {
             (MessageKind::Vote | MessageKind::PreVote, None) => Verdict::Ignored,
             (MessageKind::Vote | MessageKind::PreVote, Some((_, false))) => Verdict::Granted,
@@ -223,6 +220,7 @@ impl Sim {
                 Verdict::Rejected
             }
             (MessageKind::Append, _) if u64::from(header.term) < raw.raft.term => Verdict::Ignored,
+            (MessageKind::TimeoutNow, _) if raw.raft.term == term => Verdict::Ignored,
             _ => return,
         };
         self.events.push(Event::Judged { node, verdict });

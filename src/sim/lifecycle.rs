@@ -1,14 +1,14 @@
 //! Machines and their processes: starting, pausing, ending, wiping.
 
 use super::disk::Disk;
-use super::host::{Node, Process, Tuning};
+use super::host::{Node, Process};
 use super::observe::Seen;
 use super::random::Stream;
 use super::storage::Storage;
 use super::store::Store;
 use super::{Sim, Work, logger, wire};
 use crate::scenario::{Mistake, Preload, Reads, Time};
-use crate::trace::{Belief, Event, Index, Level, Machine, NodeId, NodeSet, Status, Term};
+use crate::trace::{Belief, Event, Index, Level, Machine, NodeId, NodeSet, Status, Term, Tuning};
 use raft::prelude::{ConfState, Entry};
 use raft::{RawNode, ReadOnlyOption};
 use std::collections::VecDeque;
@@ -65,11 +65,12 @@ impl Sim {
     pub fn tune(&mut self, node: NodeId, change: impl FnOnce(&mut Machine)) {
         let (site, mut machine) = (self.site(node), self.nodes[node.slot()].machine);
         change(&mut machine);
-        for (slot, sharer) in
-            self.nodes.iter_mut().enumerate().filter(|(_, other)| other.site == site)
-        {
-            sharer.machine = machine;
-            self.events.push(Event::Machine { node: NodeId::from_slot(slot), machine });
+        for sharer in (0..self.nodes.len()).map(NodeId::from_slot) {
+            if self.site(sharer) == site {
+                self.nodes[sharer.slot()].machine = machine;
+                self.events.push(Event::Machine { node: sharer, machine });
+                self.observe_backlog(sharer);
+            }
         }
     }
 
@@ -113,6 +114,7 @@ impl Sim {
         let members = self.nodes[id.slot()]
             .ids
             .config(storage.snapshot.get_metadata().get_conf_state(), applied);
+        self.events.push(Event::Booted { node: id, tuning });
         self.events.push(Event::Configured { node: id, config: members });
         let raw = RawNode::new(&config, storage, &logger::logger(self.mutes_raft))
             .expect("the parser has checked the settings");
@@ -127,6 +129,7 @@ impl Sim {
             applied,
             committed: VecDeque::new(),
             is_applying: false,
+            applied_at: Time::ZERO,
             waiting: VecDeque::new(),
             reads: Vec::new(),
             leaving: Vec::new(),

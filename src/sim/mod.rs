@@ -22,9 +22,9 @@ mod transport;
 mod volume;
 mod wire;
 
+pub(crate) use crate::trace::Tuning;
 pub(crate) use embed::{Arrival, Content, Cue, NodeCue, Own, Vote};
 pub(crate) use guard::guarded;
-pub(crate) use host::Tuning;
 pub(crate) use network::Selection;
 pub(crate) use random::Stream;
 pub(crate) use volume::Volume;

@@ -211,9 +211,18 @@ impl Network {
         self.tickets(|parcel| parcel.parked && ended.iter().any(|hold| was_held(hold, parcel)))
     }
 
-    /// The filters that may still park something.
-    pub fn holds(&self) -> Vec<String> {
+    /// Whether a hold with `nth` has parked this message, and so will park no other.
+    pub fn has_spent_hold(&self, message: MessageId) -> bool {
+        self.holds.iter().any(|hold| hold.caught == Some(message))
+    }
+
+    /// Those that may still park something.
+    pub fn holds(&self) -> Vec<trace::Hold> {
         let open = self.holds.iter().filter(|hold| hold.caught.is_none());
-        open.map(|hold| hold.selection.written.clone()).collect()
+        open.map(|hold| {
+            let Selection { from, to, kind, nth, ref written } = hold.selection;
+            trace::Hold { from, to, kind, is_single: nth.is_some(), written: written.clone() }
+        })
+        .collect()
     }
 }

@@ -4,7 +4,9 @@ use super::host::Process;
 use super::wire::Ids;
 use super::{Sim, wire};
 use crate::scenario::{Time, Timers};
-use crate::trace::{Belief, Config, Event, Flow, Index, NodeId, NodeSet, Progress, Role, Term};
+use crate::trace::{
+    Backlog, Belief, Config, Event, Flow, Index, NodeId, NodeSet, Progress, Role, Term,
+};
 use raft::{ProgressState, StateRole};
 
 /// What the trace has been told of one process.
@@ -41,7 +43,7 @@ impl Sim {
     /// `sender` sent the message that the node has just been given.
     pub(super) fn observe(&mut self, id: NodeId, sender: Option<NodeId>) {
         let period = self.tick_period(id);
-        let (ticks, timers) = (self.nodes[id.slot()].tuning.election_ticks, self.settings.timers);
+        let ticks = self.nodes[id.slot()].tuning.election_ticks;
         let node = &mut self.nodes[id.slot()];
         let Some(process) = node.process.as_deref_mut() else {
             return;
@@ -76,18 +78,46 @@ impl Sim {
         if process.seen.commit.replace(raft.raft_log.committed) != Some(raft.raft_log.committed) {
             events.push(Event::Committed { node: id, index: raft.raft_log.committed as Index });
         }
+        process.observe_timer(id, self.now, period, self.settings.timers, events);
+    }
 
-        let is_timed = timers == Timers::Auto && belief.role != Role::Leader && raft.promotable();
-        let ticks_left = process.election_timeout.saturating_sub(raft.election_elapsed as u64 + 1);
-        let due = is_timed.then(|| process.next_tick + Time(period.0 * ticks_left));
-        if std::mem::replace(&mut process.seen.timer, due) != due {
-            let total = Time(due.map_or(0, |_| period.0 * process.election_timeout));
-            events.push(Event::Timer { node: id, left: due.unwrap_or_default() - self.now, total });
+    /// What is under way ends as it was due to, whatever the machine's new speed.
+    pub(super) fn observe_backlog(&mut self, id: NodeId) {
+        let period = self.tick_period(id);
+        let node = &mut self.nodes[id.slot()];
+        let Some(process) = node.process.as_deref_mut() else {
+            return;
+        };
+        let (apply, tick) = (process.applied_at, process.next_tick);
+        let backlog = Backlog { sync: node.disk.synced_at(), apply, tick };
+        self.events.push(Event::Backlog { node: id, backlog });
+        if node.paused.is_none() {
+            process.observe_timer(id, self.now, period, self.settings.timers, &mut self.events);
         }
     }
 }
 
 impl Process {
+    #[inline(always)]
+    fn observe_timer(
+        &mut self,
+        node: NodeId,
+        now: Time,
+        tick: Time,
+        timers: Timers,
+        events: &mut Vec<Event>,
+    ) {
+        let raft = &self.raw.raft;
+        let is_timed =
+            timers == Timers::Auto && raft.state != StateRole::Leader && raft.promotable();
+        let ticks_left = self.election_timeout.saturating_sub(raft.election_elapsed as u64 + 1);
+        let due = is_timed.then(|| self.next_tick + Time(tick.0 * ticks_left));
+        if std::mem::replace(&mut self.seen.timer, due) != due {
+            let total = Time(due.map_or(0, |_| tick.0 * self.election_timeout));
+            events.push(Event::Timer { node, left: due.unwrap_or_default() - now, total });
+        }
+    }
+
     fn belief(&self, ids: &Ids) -> Belief {
         let raft = &self.raw.raft;
         Belief {
@@ -112,7 +142,7 @@ impl Process {
         sender: Option<NodeId>,
         events: &mut Vec<Event>,
     ) {
-        let was = self.seen.belief.map(|belief| belief.role);
+        let was = self.seen.belief.filter(|old| old.term == belief.term).map(|old| old.role);
         let votes = if belief.role.is_campaigning() {
             let voted = |answer: bool| {
                 let votes = self.raw.raft.prs().votes().iter();

@@ -40,8 +40,8 @@ impl Sim {
     }
 
     fn note_handled(&mut self, action: MessageAction, filter: String, count: usize) {
-        let (count, holds) = (count as u32, self.network.holds());
-        self.events.push(Event::Handled { action, filter, count, holds });
+        self.events.push(Event::Handled { action, filter, count: count as u32 });
+        self.events.push(Event::Holds(self.network.holds()));
     }
 
     pub(super) fn send(&mut self, from: NodeId, messages: Vec<Message>) {
@@ -102,7 +102,12 @@ impl Sim {
         self.items += self.network.hold_count() / 8;
         self.events.push(Event::Sent { id, message, delay });
         match self.network.insert(parcel) {
-            (_, true) => self.events.push(Event::Parked(id)),
+            (_, true) => {
+                self.events.push(Event::Parked(id));
+                if self.network.has_spent_hold(id) {
+                    self.events.push(Event::Holds(self.network.holds()));
+                }
+            }
             (ticket, false) => self.queue.push(self.now + delay, Action::Arrive(ticket)),
         }
     }

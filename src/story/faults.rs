@@ -1,8 +1,9 @@
 //! What is done to processes, machines, links and messages, and what a violation means.
 
+use super::words::subject;
 use super::{Line, Scene, Topic};
 use crate::scenario::{MessageAction, Mistake, ViolationKind};
-use crate::trace::{LinkChange, Machine, NodeId, NodeSet, Status, counted, span};
+use crate::trace::{Event, LinkChange, Machine, NodeId, NodeSet, Status, counted, listed, span};
 
 /// Also tells whether the line takes the place of `previous`.
 pub(super) fn process(
@@ -13,16 +14,10 @@ pub(super) fn process(
 ) -> (Option<Line>, bool) {
     let (node, name) = (&scene.state[id], scene.name(id));
     if node.status == Status::Unstarted {
-        let together = previous.filter(|line| {
-            line.topic == Topic::Membership && line.cursor + 3 >= scene.state.cursor
-        });
-        let nodes = together.map_or(NodeSet::of(id), |line| line.nodes.with(id));
-        let text = format!(
-            "{} {}.",
-            scene.trace.names(nodes),
-            if nodes.len() == 1 { "starts" } else { "start" }
-        );
         let why = "Every node starts as a follower, and waits to hear from a leader.";
+        let together = previous.filter(|line| line.why == why);
+        let nodes = together.map_or(NodeSet::of(id), |line| line.nodes.with(id));
+        let text = subject(scene.trace, nodes, "starts.", "start.");
         return (scene.line(Topic::Membership, nodes, text, why), together.is_some());
     }
     let (term, last) = (node.belief.term, node.disk.last.index);
@@ -42,19 +37,15 @@ pub(super) fn process(
             "pauses",
             "Its timers stand still and its messages queue, but it keeps its role.".to_owned(),
         ),
+        Status::Stopped if scene.has_just_left(id) => (
+            "stops",
+            "It has applied its own removal, and this host ends a node that is removed.".to_owned(),
+        ),
         Status::Stopped => (
             "stops",
             "It syncs its disk first. The others notice only that it falls silent.".to_owned(),
         ),
-        Status::Crashed if node.log.last.index > last => (
-            "crashes",
-            format!("It loses {}, which it had not synced.", span(last + 1, node.log.last.index)),
-        ),
-        Status::Crashed => (
-            "crashes",
-            "Its disk keeps what was synced. The others notice only that it falls silent."
-                .to_owned(),
-        ),
+        Status::Crashed => ("crashes", losses(scene, id)),
         Status::Panicked => {
             let text = format!("{name} panics: {}", node.panic.as_deref().unwrap_or_default());
             let why = "raft-rs found that one of its own assumptions no longer holds, and ended the process.";
@@ -63,6 +54,23 @@ pub(super) fn process(
     };
     let role = if node.is_leader() && status != Status::Up { ", the leader," } else { "" };
     (scene.about(Topic::Fault, id, format!("{name}{role} {deed}."), why), false)
+}
+
+/// What a crash takes from a node.
+fn losses(scene: Scene, id: NodeId) -> String {
+    let node = &scene.state[id];
+    let kept = scene.trace.logs.shared(node.log.last, node.disk.last);
+    let entries = (kept < node.log.last.index).then(|| span(kept + 1, node.log.last.index));
+    let (old, new) = (node.belief, scene.next_belief(id).unwrap_or(node.belief));
+    let term = (new.term < old.term).then(|| format!("its term {}", old.term));
+    let vote = old.vote.filter(|_| (new.term, new.vote) != (old.term, old.vote));
+    let vote = vote.map(|vote| format!("its vote for {}", scene.name(vote)));
+    let lost: Vec<String> = [entries, term, vote].into_iter().flatten().collect();
+    if lost.is_empty() {
+        return "Its disk keeps what was synced. The others notice only that it falls silent."
+            .to_owned();
+    }
+    format!("It loses what it had not synced: {}.", listed(lost))
 }
 
 pub(super) fn wiped(scene: Scene, id: NodeId) -> Option<Line> {
@@ -102,7 +110,12 @@ pub(super) fn machine(scene: Scene, id: NodeId, new: Machine) -> Option<Line> {
     } else {
         (
             format!("{name}'s disk takes {} to sync.", new.disk_latency),
-            "It sends no vote or acknowledgement until what it promises is on disk.",
+            match scene.trace.settings.mistake {
+                Some(Mistake::ReplyBeforeSync) => {
+                    "This run's hosts answer without waiting for their disks."
+                }
+                _ => "It sends no vote or acknowledgement until what it promises is on disk.",
+            },
         )
     };
     scene.about(Topic::Fault, id, text, why)
@@ -112,7 +125,8 @@ pub(super) fn links(scene: Scene, change: &LinkChange) -> Option<Line> {
     const CUT: &str = "Messages across the cut are dropped as they arrive, and nobody is told. Clients still reach every node.";
     const TUNED: &str =
         "This holds for messages sent from now on. Raft resends whatever goes unanswered.";
-    const HEALED: &str = "Messages get through again. What was dropped stays lost.";
+    const HEALED: &str =
+        "The cut ends, and what it dropped stays lost. Holds and lossy links stay as they are.";
     let (all, name) = (scene.state.all(), |node| scene.name(node));
     let pair = |first, second| NodeSet::of(first).with(second);
     let (nodes, text, why) = match *change {
@@ -178,7 +192,12 @@ pub(super) fn handled(
         ),
         MessageAction::Release => (
             format!("Released: {count} ({filter})."),
-            "The hold ends, and what it held arrives at once.",
+            match scene.following.first() {
+                Some(Event::Holds(left)) if left.len() < scene.state.holds.len() => {
+                    "The hold ends, and what it held arrives at once."
+                }
+                _ => "What was held arrives at once.",
+            },
         ),
         MessageAction::Drop => (format!("Dropped: {count} ({filter})."), "The sender is not told."),
         MessageAction::Duplicate => (

@@ -1,26 +1,33 @@
 //! A run in plain sentences, each with its reason taken from the real state and messages.
 
+mod campaigns;
 mod clients;
 mod conflict;
 mod elections;
+mod entries;
 mod etcd;
 mod faults;
 mod hosts;
 pub mod journey;
 mod messages;
-mod present;
 mod replication;
+mod scene;
+mod status;
+mod words;
 
 pub use conflict::{ClientCall, calls_around};
+pub use entries::entry_standing;
 pub use etcd::gist;
 pub use hosts::{HostCaption, host_caption};
 pub use messages::{describe, fate, label};
-pub use present::{Present, Tone, entry_standing, standing, status};
+pub use status::{Present, Writes};
+pub use words::standing;
 
 use crate::check::Violation;
 use crate::limits;
-use crate::scenario::{Settings, Time};
-use crate::trace::{Cursor, Event, NodeId, NodeSet, State, Trace};
+use crate::scenario::{MessageKind, Settings, Time};
+use crate::trace::{Cursor, Event, NodeSet, State, Trace};
+use scene::Scene;
 
 /// What every node runs.
 pub const LIBRARY: &str = "raft-rs 0.7";
@@ -69,57 +76,31 @@ pub struct Story {
     settings: Settings,
     /// By how much lines have been longer than any sentence of ours.
     quoted_bytes: usize,
-}
-
-/// What a sentence is told from: the run just before an event.
-#[derive(Clone, Copy)]
-struct Scene<'a> {
-    time: Time,
-    trace: &'a Trace,
-    state: &'a State,
-    settings: &'a Settings,
-}
-
-impl Scene<'_> {
-    fn name(&self, node: NodeId) -> &str {
-        self.trace.name(node)
-    }
-
-    fn line(
-        &self,
-        topic: Topic,
-        nodes: NodeSet,
-        text: String,
-        why: impl Into<String>,
-    ) -> Option<Line> {
-        Some(Line {
-            cursor: self.state.cursor + 1,
-            time: self.time,
-            topic,
-            text,
-            why: why.into(),
-            nodes,
-        })
-    }
-
-    fn about(
-        &self,
-        topic: Topic,
-        node: NodeId,
-        text: String,
-        why: impl Into<String>,
-    ) -> Option<Line> {
-        self.line(topic, NodeSet::of(node), text, why)
-    }
+    open_calls: clients::OpenCalls,
+    /// Where a checker first objected.
+    broken_at: Option<Cursor>,
 }
 
 impl Story {
     pub(crate) fn new(settings: Settings) -> Story {
-        Story { lines: Vec::new(), is_muted: false, settings, quoted_bytes: 0 }
+        Story {
+            lines: Vec::new(),
+            is_muted: false,
+            settings,
+            quoted_bytes: 0,
+            open_calls: Default::default(),
+            broken_at: None,
+        }
     }
 
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The present at `now`, when the run's state is `state`.
+    pub fn status(&self, trace: &Trace, state: &State, now: Time) -> Present {
+        let is_safe = self.broken_at.is_none_or(|cursor| cursor > state.cursor);
+        status::Status { trace, state, forecast: trace.forecast(state, now), is_safe }.present()
     }
 
     /// The lines told by `cursor`.
@@ -137,12 +118,12 @@ impl Story {
             || self.quoted_bytes > limits::STORY_QUOTED_BYTES
     }
 
-    /// `trace` does not hold `event` yet.
-    pub(crate) fn observe(&mut self, time: Time, event: &Event, trace: &Trace) {
+    /// Tells the event at `place` among those of one step. `trace` does not hold it yet.
+    pub(crate) fn observe(&mut self, time: Time, step: &[Event], place: usize, trace: &Trace) {
         if self.is_muted || self.has_ended() {
             return;
         }
-        let scene = Scene { time, trace, state: &trace.state, settings: &self.settings };
+        let (scene, event) = (Scene::at(time, step, place, trace), &step[place]);
         if scene.state.is_etcd()
             && (etcd::is_superseded(scene.state, event) || etcd::is_part_of_command(scene, event))
         {
@@ -152,9 +133,9 @@ impl Story {
         let previous = self.lines.last().filter(|line| line.time == time);
         let (line, replaces) = match *event {
             Event::Process { node, status } => faults::process(scene, node, status, previous),
-            Event::Believes { node, belief } => elections::believes(scene, node, belief, previous),
-            _ => (tell(scene, event), false),
+            _ => (tell(scene, event, &self.open_calls), false),
         };
+        self.open_calls.observe(scene, event);
         let Some(line) = line else {
             return;
         };
@@ -169,6 +150,7 @@ impl Story {
 
     pub(crate) fn tell_violation(&mut self, violation: &Violation) {
         let Violation { kind, time, cursor, ref breach } = *violation;
+        self.broken_at.get_or_insert(cursor);
         let text = format!("Safety is broken ({kind}). {}", breach.message);
         let why = faults::promise(kind, self.settings.mistake);
         self.lines.push(Line {
@@ -182,16 +164,17 @@ impl Story {
     }
 }
 
-fn tell(scene: Scene, event: &Event) -> Option<Line> {
+fn tell(scene: Scene, event: &Event, open_calls: &clients::OpenCalls) -> Option<Line> {
     match *event {
-        Event::TimedOut { node } => elections::timed_out(scene, node),
+        Event::TimedOut { node } => campaigns::timed_out(scene, node),
+        Event::ToldToCampaign { node } => campaigns::told(scene, node),
+        Event::Believes { node, belief } => elections::believes(scene, node, belief),
         Event::Judged { node, verdict } => {
-            let (flight, _) = scene.state.landed?;
-            match flight.message.kind {
-                crate::scenario::MessageKind::Append => {
-                    replication::rejected(scene, &flight.message, verdict)
-                }
-                _ => elections::judged(scene, node, &flight.message, verdict),
+            let message = scene.message_to(node)?;
+            match message.kind {
+                MessageKind::Append => replication::rejected(scene, &message, verdict),
+                MessageKind::TimeoutNow => campaigns::declines_handover(scene, &message),
+                _ => elections::judged(scene, node, &message, verdict),
             }
         }
         Event::Appended { node, index, entry } => replication::appended(scene, node, index, entry),
@@ -203,13 +186,13 @@ fn tell(scene: Scene, event: &Event) -> Option<Line> {
         Event::Configured { node, config } => replication::configured(scene, node, config),
         Event::Submitted { call, node } => clients::submitted(scene, call, node),
         Event::Called { ref operation, background: false } => clients::called(scene, operation),
-        Event::Answered { call, outcome } => clients::answered(scene, call, outcome),
+        Event::Answered { call, outcome } => clients::answered(scene, call, outcome, open_calls),
         Event::Etcd(ref event) => etcd::tell(scene, event),
         Event::Load(rate) => clients::load(scene, rate),
         Event::Wiped { node } => faults::wiped(scene, node),
         Event::Machine { node, machine } => faults::machine(scene, node, machine),
         Event::Links(ref change) => faults::links(scene, change),
-        Event::Handled { action, ref filter, count, .. } => {
+        Event::Handled { action, ref filter, count } => {
             faults::handled(scene, action, filter, count)
         }
         Event::Caption(ref text) => {

@@ -1,7 +1,8 @@
 //! Entries on their way into logs, commits, snapshots and configurations.
 
-use super::present::tally;
+use super::words::{subject, tally};
 use super::{Line, Scene, Topic};
+use crate::scenario::MessageKind;
 use crate::trace::{Config, Entry, Index, Message, NodeId, NodeSet, Payload, Verdict, span};
 
 /// The labels of a few entries of this node's log, in brackets.
@@ -27,10 +28,23 @@ pub(super) fn appended(scene: Scene, id: NodeId, index: Index, entry: Entry) -> 
             "{name} drops {} for the leader's entries.",
             contents(scene, id, index, node.log.last.index)
         );
+        let dropped = logs.ancestor(node.log.last, index);
+        let knowing = scene.state.those(|other| {
+            other.commit >= index
+                && other.lineage == node.lineage
+                && logs.holds(other.log.last, dropped)
+        });
+        let standing = match knowing.is_empty() {
+            true => "No node knows what it replaces to be committed.".to_owned(),
+            false => format!(
+                "But {} committed what it replaces.",
+                subject(scene.trace, knowing, "has", "have")
+            ),
+        };
         let why = format!(
             "Its #{index} is of term {}, and the leader's is of term {}. Where two logs disagree the \
-             leader's wins, and what it replaces had not been committed.",
-            logs.term(logs.ancestor(node.log.last, index)),
+             leader's wins. {standing}",
+            logs.term(dropped),
             entry.term,
         );
         return scene.about(Topic::Replication, id, text, why);
@@ -41,20 +55,20 @@ pub(super) fn appended(scene: Scene, id: NodeId, index: Index, entry: Entry) -> 
     {
         return None;
     }
-    let loyal = scene.state.loyal(id) & node.config.members();
-    let (label, others) = (scene.trace.entry_label(entry), loyal.without(id));
-    let text = match node.config.is_quorum(loyal) {
-        true if others.is_empty() => format!("{name} takes {label} as #{index}."),
-        true => format!(
-            "{name} takes {label} as #{index}, and sends it to {}.",
-            scene.trace.names(others)
-        ),
-        false => format!(
-            "{name} takes {label} as #{index}, but reaches only {}.",
-            tally(&node.config, loyal)
-        ),
+    let carries =
+        |append: &&Message| (append.index + 1..=append.index + append.entries).contains(&index);
+    let appends = scene.sent_by(id, MessageKind::Append).filter(carries);
+    let recipients: NodeSet = appends.map(|append| append.to).collect();
+    let reached = scene.forecast().reached_by(id);
+    let sequel = if !node.config.is_quorum(reached) {
+        format!(", but reaches only {}", tally(&node.config, reached))
+    } else if recipients.is_empty() {
+        String::new()
+    } else {
+        format!(", and sends it to {}", scene.trace.names(recipients))
     };
-    let why = "A leader adds a request to its own log first. It counts only once a majority of the voters has it on disk.";
+    let text = format!("{name} takes {} as #{index}{sequel}.", scene.trace.entry_label(entry));
+    let why = "A leader adds a request to its own log first. It commits once a majority of the voters has acknowledged it.";
     scene.about(Topic::Replication, id, text, why)
 }
 
@@ -74,7 +88,7 @@ pub(super) fn rejected(scene: Scene, append: &Message, verdict: Verdict) -> Opti
             append.term, node.belief.term
         ),
         _ => format!(
-            "The append follows #{index} of term {}, but {found}. {leader} will try again from further back.",
+            "The append follows #{index} of term {}, but {found}. Its answer tells {leader} to try from further back.",
             append.log_term
         ),
     };
@@ -94,12 +108,17 @@ pub(super) fn committed(scene: Scene, id: NodeId, index: Index) -> Option<Line> 
 
     let (name, term) = (scene.name(id), node.belief.term);
     let holders = node.config.all_voters().filter(|voter| node.progress_of(voter).matched >= index);
-    let have = if holders.len() == 1 { "has" } else { "have" };
-    let mut why = format!(
-        "{} {have} #{index} on disk: that is {}.",
-        scene.trace.names(holders),
-        tally(&node.config, holders)
-    );
+    let entry = logs.ancestor(node.log.last, index);
+    let unsynced = holders.filter(|voter| !logs.holds(scene.state[voter].disk.last, entry));
+    let (have, count) =
+        (subject(scene.trace, holders, "has", "have"), tally(&node.config, holders));
+    let mut why = match unsynced.is_empty() {
+        true => format!("{have} #{index} on disk: that is {count}."),
+        false => format!(
+            "{have} acknowledged #{index}: that is {count}. But {} only said so, and it is not on disk there.",
+            scene.trace.names(unsynced)
+        ),
+    };
     let term_at = |index| logs.term(logs.ancestor(node.log.last, index));
     if term_at(first) < term {
         why += " The entries of earlier terms commit only now, under one of the leader's own: copies of them alone never count.";
@@ -127,7 +146,7 @@ pub(super) fn installed(scene: Scene, id: NodeId, index: Index) -> Option<Line> 
         format!("{} replaces its log with the leader's snapshot at #{index}.", scene.name(id));
     let last = scene.state[id].log.last.index;
     let why = format!(
-        "Its log ended at #{last}, and the leader no longer has the entries that it needs next."
+        "Its log ended at #{last}. A leader sends a snapshot when it has dropped the entries that it would send next."
     );
     scene.about(Topic::Replication, id, text, why)
 }
@@ -151,7 +170,7 @@ pub(super) fn configured(scene: Scene, id: NodeId, config: Config) -> Option<Lin
     }
     let needs = config.halves().map(|half| format!("{} of {}", half.majority(), names(half)));
     let why = format!(
-        "{} is the first to apply #{}; each node switches when it applies that entry. Elections and commits now need {}.",
+        "{} has applied #{}; each node switches when it applies that entry. Elections and commits then need {}.",
         scene.name(id),
         config.index,
         needs.collect::<Vec<_>>().join(", and also "),

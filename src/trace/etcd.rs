@@ -83,6 +83,8 @@ pub struct EtcdNode {
     pub cluster: Option<u64>,
     pub members: Vec<Registered>,
     pub is_serving: bool,
+    /// Whether it has served clients at any time since its launch.
+    pub has_served: bool,
     pub exit_code: Option<u8>,
     pub last_words: Option<String>,
 }
@@ -217,7 +219,10 @@ impl State {
                 (etcd.member, etcd.cluster) = (Some(member), Some(cluster))
             }
             EtcdEvent::Members { members, .. } => etcd.members = members,
-            EtcdEvent::Serving { is_serving, .. } => etcd.is_serving = is_serving,
+            EtcdEvent::Serving { is_serving, .. } => {
+                etcd.is_serving = is_serving;
+                etcd.has_served |= is_serving;
+            }
             EtcdEvent::Exited { code, last_words, .. } => {
                 (etcd.is_serving, etcd.exit_code, etcd.last_words) =
                     (false, Some(code), last_words);

@@ -1,8 +1,8 @@
 //! All that can happen in a run.
 
 use super::{
-    Belief, CallId, Config, Cursor, Entry, EtcdEvent, Index, KeyId, LinkChange, Machine, NodeId,
-    NodeSet, Operation, Outcome, Progress, Status, Term,
+    Backlog, Belief, CallId, Config, Cursor, Entry, EtcdEvent, Hold, Index, KeyId, LinkChange,
+    Machine, NodeId, NodeSet, Operation, Outcome, Progress, Status, Term, Tuning,
 };
 use crate::scenario::{MessageAction, MessageKind, Rate, Time};
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,7 @@ pub enum Event {
         granted: NodeSet,
         refused: NodeSet,
     },
-    /// What raft-rs made of the vote request or append just delivered, where that is worth telling.
+    /// What raft-rs made of the message just delivered, where that is worth telling.
     Judged {
         node: NodeId,
         verdict: Verdict,
@@ -129,6 +129,14 @@ pub enum Event {
         node: NodeId,
         status: Status,
     },
+    /// Raft starts in the node's process.
+    Booted {
+        node: NodeId,
+        tuning: Tuning,
+    },
+    ToldToCampaign {
+        node: NodeId,
+    },
     Panicked {
         node: NodeId,
         message: String,
@@ -140,14 +148,20 @@ pub enum Event {
         node: NodeId,
         machine: Machine,
     },
+    /// Follows a change of the node's machine.
+    Backlog {
+        node: NodeId,
+        backlog: Backlog,
+    },
     Links(LinkChange),
-    /// A statement acted on `count` messages. `holds` are the filters in force after it.
+    /// A statement acted on `count` messages.
     Handled {
         action: MessageAction,
         filter: String,
         count: u32,
-        holds: Vec<String>,
     },
+    /// The holds that are in force from now on.
+    Holds(Vec<Hold>),
     Logged {
         node: NodeId,
         level: Level,

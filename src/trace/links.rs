@@ -2,7 +2,7 @@
 
 use super::{NodeId, NodeSet};
 use crate::limits;
-use crate::scenario::{Latency, Percent, Settings};
+use crate::scenario::{Latency, MessageKind, Percent, Settings};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -40,6 +40,32 @@ impl From<&Settings> for LinkQuality {
     fn from(settings: &Settings) -> LinkQuality {
         let Settings { latency, loss, duplication, .. } = *settings;
         LinkQuality { latency, loss, duplication }
+    }
+}
+
+/// A `hold` statement that is in force.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub from: Option<NodeId>,
+    pub to: Option<NodeId>,
+    pub kind: Option<MessageKind>,
+    /// With `nth`, it parks only one of the messages that match.
+    pub is_single: bool,
+    pub written: String,
+}
+
+impl Hold {
+    /// Without a `kind`, whether it matches messages of every kind.
+    pub fn matches(&self, from: NodeId, to: NodeId, kind: Option<MessageKind>) -> bool {
+        self.from.is_none_or(|own| own == from)
+            && self.to.is_none_or(|own| own == to)
+            && (self.kind.is_none() || self.kind == kind)
+    }
+}
+
+impl std::fmt::Display for Hold {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.written)
     }
 }
 

@@ -52,12 +52,14 @@ struct Strand {
 pub struct Logs {
     strands: Vec<Strand>,
     forks: BTreeMap<(Position, Entry), u32>,
+    /// The entries that change the membership, in order of index.
+    changes: Vec<Position>,
 }
 
 impl Default for Logs {
     fn default() -> Logs {
         let root = Strand { parent: Position::default(), entries: Vec::new() };
-        Logs { strands: vec![root], forks: BTreeMap::new() }
+        Logs { strands: vec![root], forks: BTreeMap::new(), changes: Vec::new() }
     }
 }
 
@@ -98,15 +100,38 @@ impl Logs {
         self.ancestor(last, prefix.index) == prefix
     }
 
+    /// The last index up to which two logs are equal.
+    pub fn shared(&self, first: Position, second: Position) -> Index {
+        let (mut low, mut high) = (0, first.index.min(second.index));
+        while low < high {
+            let middle = high - (high - low) / 2;
+            if self.holds(first, self.ancestor(second, middle)) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        low
+    }
+
+    /// The membership changes after `index`, in the log that ends at `last`.
+    pub fn changes_after(&self, index: Index, last: Position) -> impl Iterator<Item = Position> {
+        let later = &self.changes[self.changes.partition_point(|change| change.index <= index)..];
+        let within = later.iter().copied().take_while(move |change| change.index <= last.index);
+        within.filter(move |change| self.holds(last, *change))
+    }
+
     /// The entry of this index and term in the log that ends at `last`.
     pub fn find_in(&self, last: Position, index: Index, term: Term) -> Option<Position> {
         let position = self.ancestor(last, index);
         (position.index == index && self.term(position) == term).then_some(position)
     }
 
-    /// The oldest entry of this index and term in any log.
+    /// The newest entry of this index and term in any log. A lone voter that crashes before it
+    /// syncs uses both again.
     pub fn find(&self, index: Index, term: Term) -> Option<Position> {
         (0..self.strands.len() as u32)
+            .rev()
             .map(|strand| Position { strand, index })
             .find(|position| self.entry(*position).is_some_and(|entry| entry.term == term))
     }
@@ -124,7 +149,7 @@ impl Logs {
         self.forks.get(&(parent, entry)).map(|&strand| Position { strand, ..next })
     }
 
-    pub(super) fn insert(&mut self, parent: Position, entry: Entry, born: Cursor) {
+    pub(super) fn insert(&mut self, parent: Position, entry: Entry, is_change: bool, born: Cursor) {
         if self.child(parent, entry).is_some() {
             return;
         }
@@ -134,6 +159,10 @@ impl Logs {
         } else {
             self.forks.insert((parent, entry), self.strands.len() as u32);
             self.strands.push(Strand { parent, entries: vec![(entry, born)] });
+        }
+        if is_change && let Some(change) = self.child(parent, entry) {
+            let place = self.changes.partition_point(|other| other.index <= change.index);
+            self.changes.insert(place, change);
         }
     }
 }

@@ -6,6 +6,7 @@ mod digest;
 mod etcd;
 mod event;
 mod flights;
+mod forecast;
 mod history;
 mod links;
 mod logs;
@@ -23,17 +24,20 @@ pub use clusters::{Census, EtcdCluster};
 pub use etcd::{Command, CommandEnding, EtcdEvent, EtcdNode, Registered};
 pub use event::{Event, Fate, Level, Message, MessageId, Record, Verdict};
 pub use flights::{Flight, Flights, Transit};
+pub use forecast::{Doubt, Forecast, Hindrance, Obstacle, Prospect};
 pub use history::{Cursor, View};
-pub use links::{LinkChange, LinkQuality, Links};
+pub use links::{Hold, LinkChange, LinkQuality, Links};
 pub use logs::{Entry, Index, Log, Logs, Payload, Position, Term};
-pub use nodes::{Belief, Config, Flow, Machine, NodeId, NodeSet, Progress, Role, Status};
+pub use nodes::{
+    Backlog, Belief, Config, Flow, Machine, NodeId, NodeSet, Progress, Role, Status, Tuning,
+};
 pub use outline::{Look, Mark, Outline, Span};
 pub use state::{NodeState, State};
 pub use tally::Tally;
 pub use words::{counted, grouped, listed, span};
 
 use crate::limits;
-use crate::scenario::Time;
+use crate::scenario::{Settings, Time};
 use std::collections::VecDeque;
 
 /// A line of one node's own log.
@@ -48,6 +52,8 @@ pub struct LogLine {
 
 #[derive(Default)]
 pub struct Trace {
+    /// As the scenario's header gives them.
+    pub settings: Settings,
     /// The state after the latest event.
     pub state: State,
     pub names: Vec<String>,
@@ -66,6 +72,10 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub(crate) fn new(settings: Settings) -> Trace {
+        Trace { settings, ..Trace::default() }
+    }
+
     pub fn name(&self, node: NodeId) -> &str {
         &self.names[node.slot()]
     }
@@ -79,6 +89,15 @@ impl Trace {
         self.digest.to_string()
     }
 
+    fn is_change(&self, entry: Entry) -> bool {
+        match entry.payload {
+            Payload::Call(call) => matches!(self.calls[call].operation, Operation::Change(_)),
+            Payload::Labelled { is_change, .. } => is_change,
+            Payload::AutoLeave => true,
+            Payload::Empty | Payload::Preloaded => false,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn record(&mut self, time: Time, event: &Event) {
         self.history.push(&self.state, time, event);
@@ -88,8 +107,9 @@ impl Trace {
             self.file(time, event);
         }
         self.state.apply(time, event, &self.logs);
-        if !event.is_traffic() {
-            self.outline.observe(event, &self.state);
+        if !event.is_traffic() && self.outline.observe(event, &self.state) {
+            let is_writable = self.forecast(&self.state, time).has_able_leader();
+            self.outline.note_writable(time, is_writable);
         }
     }
 
@@ -112,7 +132,7 @@ impl Trace {
             }
             Event::Appended { node, index, entry } => {
                 let before = self.logs.ancestor(self.state[*node].log.last, index - 1);
-                self.logs.insert(before, *entry, cursor);
+                self.logs.insert(before, *entry, self.is_change(*entry), cursor);
             }
             Event::Logged { node, level, text } => {
                 self.log_bytes += text.len();

@@ -207,6 +207,23 @@ pub enum Flow {
     Snapshot,
 }
 
+/// The settings that may differ from one process to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tuning {
+    pub heartbeat: Time,
+    pub election_ticks: u64,
+    pub pre_vote: bool,
+    pub check_quorum: bool,
+}
+
+/// When the work ends that a machine had begun before its speed was changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Backlog {
+    pub sync: Time,
+    pub apply: Time,
+    pub tick: Time,
+}
+
 /// The hardware under a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {

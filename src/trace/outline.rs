@@ -36,7 +36,8 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub(super) fn observe(&mut self, event: &Event, after: &State) {
+    /// True if the event may have blocked a leader's writes, or freed them.
+    pub(super) fn observe(&mut self, event: &Event, after: &State) -> bool {
         let time = after.time;
         let mut fault = |word| self.faults.push(Mark { time, word });
         match *event {
@@ -45,7 +46,10 @@ impl Outline {
                 if after[node].is_leader() {
                     self.commits.push(after.cursor);
                 }
-                return;
+                return after[node].is_leader() && self.is_backlog_in_question(node, after);
+            }
+            Event::Applied { node, .. } => {
+                return after[node].is_leader() && self.is_backlog_in_question(node, after);
             }
             Event::Believes { node, .. } => self.note_role(node, after),
             Event::Process { node, status } => {
@@ -67,10 +71,20 @@ impl Outline {
                 let cut_off = after.links.any_cut(all).then(|| all - largest.unwrap_or(all));
                 extend(&mut self.cut_off, time, cut_off);
             }
-            Event::Configured { .. } => {}
-            _ => return,
+            Event::Configured { .. } | Event::Backlog { .. } | Event::Holds(_) => {}
+            _ => return false,
         }
-        extend(&mut self.writable, time, after.can_write());
+        true
+    }
+
+    /// Spares a healthy run's every commit a new look.
+    fn is_backlog_in_question(&self, leader: NodeId, state: &State) -> bool {
+        state[leader].machine.apply_latency > Time::ZERO
+            || self.writable.last().is_some_and(|span| !span.value)
+    }
+
+    pub(super) fn note_writable(&mut self, time: Time, is_writable: bool) {
+        extend(&mut self.writable, time, is_writable);
     }
 
     fn note_role(&mut self, id: NodeId, after: &State) {

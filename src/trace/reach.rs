@@ -33,10 +33,6 @@ impl State {
             && node.config.is_quorum(self.loyal(leader))
     }
 
-    pub fn can_write(&self) -> bool {
-        self.all().iter().any(|node| self.can_commit(node))
-    }
-
     /// The groups of `nodes` between which every link is cut both ways.
     pub fn islands(&self, mut nodes: NodeSet) -> Vec<NodeSet> {
         let linked = |a, b| !self.links.is_cut(a, b) || !self.links.is_cut(b, a);

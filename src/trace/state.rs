@@ -1,11 +1,11 @@
 //! The cluster at one instant, and how each event changes it.
 
 use super::{
-    Belief, CallId, Config, Cursor, EtcdNode, Event, Fate, Flight, Flights, Index, Links, Log,
-    Logs, Machine, MessageId, NodeId, NodeSet, Payload, Position, Progress, Role, Status, Term,
-    Transit,
+    Backlog, Belief, CallId, Config, Cursor, EtcdNode, Event, Fate, Flight, Flights, Hold, Index,
+    LinkChange, Links, Log, Logs, Machine, MessageId, NodeId, NodeSet, Payload, Position, Progress,
+    Role, Status, Term, Transit, Tuning,
 };
-use crate::scenario::{Rate, Time};
+use crate::scenario::{MessageKind, Rate, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
@@ -14,11 +14,13 @@ pub struct State {
     pub time: Time,
     pub nodes: Vec<NodeState>,
     pub links: Links,
+    /// When a link's loss last changed. What was sent until then may be lost at the old rate.
+    pub loss_changed: Time,
     pub flights: Flights,
     /// The latest message to arrive, or to be dropped with this fate.
     pub landed: Option<(Flight, Option<Fate>)>,
-    pub landed_at: Time,
-    pub holds: Vec<String>,
+    pub landed_at: Cursor,
+    pub holds: Vec<Hold>,
     pub load: Option<Rate>,
     /// The newest configuration that any node has applied; on etcd, the witness's.
     pub config: Config,
@@ -33,6 +35,13 @@ pub struct NodeState {
     pub started: Cursor,
     pub panic: Option<String>,
     pub belief: Belief,
+    /// When its role or its term last changed.
+    pub since: Time,
+    /// Whether its term or its vote has changed since its disk last synced.
+    pub has_unsynced_vote: bool,
+    /// By sender, when a heartbeat, an append, a snapshot or an answer to one last arrived, not
+    /// counting those of outdated terms.
+    heard: Vec<Option<Time>>,
     pub config: Config,
     pub log: Log,
     pub disk: Log,
@@ -48,6 +57,8 @@ pub struct NodeState {
     /// When its election timer runs out, and how long that timer is.
     pub timer: Option<(Time, Time)>,
     pub machine: Machine,
+    pub backlog: Backlog,
+    pub tuning: Tuning,
     /// Logs of different lineages have nothing to do with each other.
     pub lineage: u32,
     pub etcd: Option<Box<EtcdNode>>,
@@ -64,6 +75,21 @@ impl NodeState {
 
     pub fn progress_of(&self, member: NodeId) -> Progress {
         self.progress.get(member.slot()).copied().unwrap_or_default()
+    }
+
+    /// When this process last had a heartbeat or an append from `sender`, or an answer to one.
+    pub fn heard_from(&self, sender: NodeId) -> Option<Time> {
+        *self.heard.get(sender.slot())?
+    }
+
+    /// The time between two ticks, at the rate of its clock.
+    pub fn tick(&self) -> Time {
+        self.machine.clock.stretch(self.tuning.heartbeat)
+    }
+
+    /// Whether its answers wait for a sync that is under way.
+    pub fn is_syncing(&self) -> bool {
+        self.has_unsynced_vote || self.log.last != self.disk.last
     }
 }
 
@@ -104,7 +130,7 @@ impl State {
                 let (sent, due, transit) = (time, time + delay, Transit::Flying);
                 self.flights.push(Flight { id, message, sent, due, transit });
             }
-            Event::Delivered(id) => self.land(id, None),
+            Event::Delivered(id) => self.deliver(id),
             Event::Timer { node, left, total } => {
                 self[node].timer = (total > Time::ZERO).then_some((time + left, total));
             }
@@ -122,13 +148,7 @@ impl State {
             Event::Dropped(id, fate) => self.land(id, Some(fate)),
             Event::Parked(id) => self.flights.divert(id, Transit::Parked),
             Event::Queued(id) => self.flights.divert(id, Transit::Queued),
-            Event::Believes { node, belief } => {
-                let node = &mut self[node];
-                node.belief = belief;
-                if belief.role != Role::Leader {
-                    node.progress.clear();
-                }
-            }
+            Event::Believes { node, belief } => self.set_belief(node, belief),
             Event::Votes { node, granted, refused } => {
                 (self[node].granted, self[node].refused) = (granted, refused);
             }
@@ -145,7 +165,7 @@ impl State {
             }
             Event::Synced { node, compacted, index, term } => {
                 let last = self.locate(node, index, term, logs);
-                self[node].disk = Log { compacted, last };
+                (self[node].disk, self[node].has_unsynced_vote) = (Log { compacted, last }, false);
             }
             Event::Applied { node, index, entry, wrote } => {
                 self[node].applied = index;
@@ -187,8 +207,22 @@ impl State {
             Event::Deleted { node, key } => *grown(&mut self[node].store, key as usize) = None,
             Event::Etcd(ref event) => self.apply_etcd(event),
             Event::Machine { node, machine } => self[node].machine = machine,
-            Event::Links(ref change) => self.links.apply(change),
-            Event::Handled { ref holds, .. } => self.holds.clone_from(holds),
+            Event::Backlog { node, backlog } => self[node].backlog = backlog,
+            Event::Booted { node, tuning } => {
+                let time = self.time;
+                let node = &mut self[node];
+                (node.tuning, node.since, node.has_unsynced_vote) = (tuning, time, false);
+            }
+            Event::Links(ref change) => {
+                self.links.apply(change);
+                if matches!(
+                    change,
+                    LinkChange::EveryLoss(_) | LinkChange::Tune { loss: Some(_), .. }
+                ) {
+                    self.loss_changed = self.time;
+                }
+            }
+            Event::Holds(ref holds) => self.holds.clone_from(holds),
             Event::Caption(ref text) => self.caption = Some(text.clone()),
             Event::Sent { .. }
             | Event::Delivered(_)
@@ -196,6 +230,8 @@ impl State {
             | Event::Tracks { .. }
             | Event::Committed { .. }
             | Event::TimedOut { .. }
+            | Event::ToldToCampaign { .. }
+            | Event::Handled { .. }
             | Event::Judged { .. }
             | Event::Called { .. }
             | Event::Submitted { .. }
@@ -217,7 +253,33 @@ impl State {
 
     fn land(&mut self, id: MessageId, fate: Option<Fate>) {
         self.landed = self.flights.remove(id).map(|flight| (flight, fate));
-        self.landed_at = self.time;
+        self.landed_at = self.cursor;
+    }
+
+    fn deliver(&mut self, id: MessageId) {
+        use MessageKind::{Append, AppendResponse, Heartbeat, HeartbeatResponse, Snapshot};
+        self.land(id, None);
+        if let Some((Flight { message, .. }, _)) = &self.landed
+            && let Append | AppendResponse | Heartbeat | HeartbeatResponse | Snapshot = message.kind
+            && let recipient = &mut self.nodes[message.to.slot()]
+            && message.term >= recipient.belief.term
+        {
+            *grown(&mut recipient.heard, message.from.slot()) = Some(self.time);
+        }
+    }
+
+    fn set_belief(&mut self, node: NodeId, new: Belief) {
+        let time = self.time;
+        let node = &mut self[node];
+        let old = std::mem::replace(&mut node.belief, new);
+        if (old.role, old.term) != (new.role, new.term) {
+            node.since = time;
+        }
+        let has_voted = new.vote.is_some() && new.vote != old.vote;
+        node.has_unsynced_vote |= node.is_running() && (new.term != old.term || has_voted);
+        if new.role != Role::Leader {
+            node.progress.clear();
+        }
     }
 
     fn set_status(&mut self, node: NodeId, status: Status) {
@@ -226,6 +288,7 @@ impl State {
         if !status.is_running() {
             node.log = node.disk;
             node.commit = node.commit.min(node.log.last.index);
+            (node.backlog, node.heard) = Default::default();
         } else if !node.is_running() {
             (node.started, node.panic) = (cursor, None);
         }
@@ -246,13 +309,13 @@ impl State {
         let texts = |texts: &[String]| texts.iter().map(|text| 2 + text.len() / 16).sum::<usize>();
         let nodes = self.nodes.iter().map(|node| {
             let etcd = node.etcd.as_ref().map(|etcd| texts(&etcd.words) + 12 * etcd.members.len());
-            32 + node.store.len() + node.progress.len() + etcd.unwrap_or(0)
+            36 + node.store.len() + node.progress.len() + node.heard.len() + etcd.unwrap_or(0)
         });
         let links = 2 * crate::limits::NODES + 4 * self.links.tuned.len();
         nodes.sum::<usize>()
             + links
             + 8 * self.flights.len()
-            + texts(&self.holds)
+            + self.holds.iter().map(|hold| 3 + hold.written.len() / 16).sum::<usize>()
             + texts(self.caption.as_slice())
     }
 }

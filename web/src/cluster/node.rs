@@ -135,7 +135,9 @@ fn remark(session: &Session, id: NodeId) -> (String, bool) {
         }
         _ if !node.is_running() => format!("log to #{} on disk", node.log.last.index),
         (Role::Leader, ..) if is_outdated => return ("outdated, unaware".to_owned(), true),
-        (Role::Leader, ..) if !state.can_commit(id) => return ("cannot commit".to_owned(), true),
+        (Role::Leader, ..) if trace.forecast(state, session.time()).obstacle(id).is_some() => {
+            return ("cannot commit".to_owned(), true);
+        }
         (Role::Leader | Role::Candidate | Role::PreCandidate, ..) => votes,
         (Role::Follower, Some(leader), _) => format!("follows {}", name(leader)),
         (Role::Follower, None, Some(vote)) => format!("voted for {}", name(vote)),

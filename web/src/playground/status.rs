@@ -5,7 +5,7 @@ use crate::ui::{button, drawn, paragraph};
 use leptos::prelude::*;
 use raftlab::check::Violation;
 use raftlab::session::{Halt, Session};
-use raftlab::story::{Present, Tone, calls_around};
+use raftlab::story::{Present, calls_around};
 use raftlab::trace::Status as Process;
 
 /// Those that the playhead has passed.
@@ -43,8 +43,8 @@ fn badges(session: &Session) -> Vec<(&'static str, String)> {
 pub fn Status() -> impl IntoView {
     let lab = lab();
     let sentence = |present: &Present| {
-        let class = if present.tone == Tone::Stuck { "sentence stuck" } else { "sentence" };
-        view! { <p class=class><b>{present.headline.clone()}</b>" "{present.detail.clone()}</p> }
+        let class = if present.is_stuck { "sentence stuck" } else { "sentence" };
+        view! { <p class=class><b>{present.headline.clone()}</b>" "{present.detail.clone()}" "{present.outlook.clone()}</p> }
             .into_any()
     };
     let badge = |(class, text): &(&str, String)| view! { <span class=format!("badge {class}")>{text.clone()}</span> };
