@@ -1,16 +1,18 @@
 //! `raftlab diagnose`.
 
+use super::destination::Destination;
 use super::output::{self, section};
 use super::report::{noted, open, place, place_json};
 use super::{Verdict, input};
 use raftlab::report::{self, Cause, Certainty, Corrections, Diagnosis, File, Names, Origin};
 use serde_json::json;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Logs, configuration and terminal output, in any mix; - for standard input
     #[arg(required = true)]
-    files: Vec<String>,
+    files: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -23,12 +25,12 @@ pub struct Arguments {
     /// Where the page is served, for the reply's links
     #[arg(long, value_name = "URL", default_value = input::USUAL_BASE)]
     base: String,
-    /// Write the reproduction of the first cause to this file
+    /// Write the reproduction of the first cause to this file; - prints it and nothing else
     #[arg(long, value_name = "OUT")]
-    scenario: Option<String>,
-    /// Write that reproduction followed by its fix to this file
+    scenario: Option<PathBuf>,
+    /// Write that reproduction followed by its fix to this file, or print it with -
     #[arg(long, value_name = "OUT")]
-    fix_scenario: Option<String>,
+    fix_scenario: Option<PathBuf>,
     /// etcd's version, where the report lacks it or was misread
     #[arg(long, value_name = "VERSION")]
     etcd: Option<String>,
@@ -38,40 +40,61 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Verdict {
+    let destinations = destinations(arguments)?;
     let (files, report) = open(&arguments.files)?;
     let corrections = Corrections { version: arguments.etcd.clone(), members: arguments.members };
-    let names =
-        if arguments.markdown && !arguments.keep_names { Names::Replaced } else { Names::Own };
-    let diagnosis = report.diagnose(&corrections, names).map_err(|refusal| refusal.to_string())?;
-    let first = diagnosis.causes.first();
-    let scenarios = [
-        (&arguments.scenario, first.map(|cause| &cause.reproduction.scenario)),
-        (&arguments.fix_scenario, first.map(|cause| &cause.fix.scenario)),
-    ];
-    let is_in_report = |path: &String| {
-        arguments.files.iter().any(|file| file == path || input::is_same_file(path.as_ref(), file))
-    };
-    for (path, text) in scenarios {
-        match (path, text) {
-            (Some(path), _) if is_in_report(path) => {
-                return Err(format!("{path} is part of the report, so it is not overwritten"));
-            }
-            (Some(path), Some(text)) => std::fs::write(path, text)
-                .map_err(|error| format!("cannot write {path}: {error}"))?,
-            (Some(path), None) => {
-                eprintln!("note: no cause was found, so {} is not written", output::harmless(path))
-            }
-            (None, _) => {}
-        }
-    }
+    let diagnose =
+        |names| report.diagnose(&corrections, names).map_err(|refusal| refusal.to_string());
+    let hides_names = arguments.markdown && !arguments.keep_names;
+    let diagnosis = diagnose(if hides_names { Names::Replaced } else { Names::Own })?;
+
+    // The result is printed first, so that a file that cannot be written loses nothing.
     if arguments.json {
         output::print_json(&as_json(&files, &diagnosis))?;
     } else if arguments.markdown {
         output::print(&diagnosis.markdown(input::without_fragment(&arguments.base)))?;
-    } else {
+    } else if !destinations.iter().flatten().any(Destination::is_stdout) {
         output::print(&as_text(&files, &diagnosis))?;
     }
+    if destinations.iter().any(Option::is_some) {
+        // Only the reply is meant for others. A scenario keeps the report's own names.
+        let diagnosis = if hides_names { diagnose(Names::Own)? } else { diagnosis };
+        write_scenarios(diagnosis.causes.first(), &destinations)?;
+    }
     Ok(true)
+}
+
+/// Where the reproduction goes, and where the one with the fix.
+type Destinations = [Option<Destination>; 2];
+
+fn destinations(arguments: &Arguments) -> Result<Destinations, String> {
+    let checked = |path: &Option<PathBuf>| {
+        path.as_deref().map(|path| Destination::new(path, &arguments.files)).transpose()
+    };
+    let destinations = [checked(&arguments.scenario)?, checked(&arguments.fix_scenario)?];
+    if matches!(&destinations, [Some(first), Some(second)] if first.collides_with(second)) {
+        return Err("--scenario and --fix-scenario name the same place. Give each its own".into());
+    }
+    if (arguments.json || arguments.markdown)
+        && destinations.iter().flatten().any(Destination::is_stdout)
+    {
+        return Err("- prints a scenario alone, so it cannot go with --json or --markdown".into());
+    }
+    Ok(destinations)
+}
+
+fn write_scenarios(cause: Option<&Cause>, destinations: &Destinations) -> Result<(), String> {
+    let Some(cause) = cause else {
+        output::eprint("note: no cause was found, so no scenario is written.");
+        return Ok(());
+    };
+    let scenarios = [&cause.reproduction.scenario, &cause.fix.scenario];
+    for (destination, scenario) in destinations.iter().zip(scenarios) {
+        if let Some(destination) = destination {
+            destination.write(scenario)?;
+        }
+    }
+    Ok(())
 }
 
 fn as_json(files: &[File], diagnosis: &Diagnosis) -> serde_json::Value {

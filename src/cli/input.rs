@@ -1,8 +1,9 @@
 //! Reads what a command is given: a file, standard input, or a share link.
 
+use super::output;
 use raftlab::limits;
 use raftlab::scenario::link::{Link, LinkError};
-use raftlab::scenario::{self, ParseError, Scenario, words};
+use raftlab::scenario::{self, ParseError, Scenario, Warning, words};
 use std::io::Read;
 use std::path::Path;
 
@@ -14,12 +15,18 @@ pub fn without_fragment(url: &str) -> &str {
     url.split_once('#').map_or(url, |(page, _)| page)
 }
 
+/// `-` stands for standard input or standard output.
+pub fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 /// At most one byte more than `limit`, so that the caller can refuse an endless input.
-pub fn read(path: &str, limit: usize) -> Result<Vec<u8>, String> {
-    let cannot = |error: std::io::Error| format!("cannot read {path}: {error}");
-    let source: Box<dyn Read> = match path {
-        "-" => Box::new(std::io::stdin()),
-        _ => Box::new(std::fs::File::open(path).map_err(cannot)?),
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
+    let cannot = |error: std::io::Error| format!("cannot read {}: {error}", path.display());
+    let source: Box<dyn Read> = if is_dash(path) {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).map_err(cannot)?)
     };
     let mut bytes = Vec::new();
     source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(cannot)?;
@@ -40,18 +47,26 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn open(argument: &str) -> Result<Source, String> {
-        let text = match Link::parse(argument) {
-            Some(link) => return Source::linked(link),
-            // UTF-16 takes twice the bytes.
-            None => scenario::decode(&read(argument, 2 * limits::SCENARIO_BYTES + 2)?).into_owned(),
-        };
-        let is_one_word = text.split_whitespace().nth(1).is_none();
-        if let Some(link) = Link::parse(&text).filter(|_| is_one_word) {
+    pub fn open(argument: impl AsRef<Path>) -> Result<Source, String> {
+        let path = argument.as_ref();
+        if let Some(link) = path.to_str().filter(|_| !path.exists()).and_then(Link::parse) {
             return Source::linked(link);
         }
-        let name = if argument == "-" { "standard input" } else { argument };
-        Ok(Source { name: name.to_owned(), text, digest: None })
+        // UTF-16 takes twice the bytes.
+        let bytes = read(path, 2 * limits::SCENARIO_BYTES + 2)?;
+        let (text, garbled) = scenario::decode_checked(&bytes);
+        if let Some(link) = Link::parse(&text).filter(|_| !scenario::is_scenario(&text)) {
+            return Source::linked(link);
+        }
+        let name = if is_dash(path) { "standard input".into() } else { path.to_string_lossy() };
+        let source = Source { name: name.into_owned(), text: text.into_owned(), digest: None };
+        match garbled {
+            // A text that is too long was cut, perhaps within a character. `parse` refuses it.
+            Some(error) if source.text.len() <= limits::SCENARIO_BYTES => {
+                Err(source.point_at(&error))
+            }
+            _ => Ok(source),
+        }
     }
 
     fn linked(link: Result<Link, LinkError>) -> Result<Source, String> {
@@ -59,8 +74,25 @@ impl Source {
         Ok(Source { name: "the link".to_owned(), text: link.text, digest: Some(link.digest) })
     }
 
+    /// Also prints the first warnings, on standard error.
     pub fn parse(&self) -> Result<Scenario, String> {
-        Scenario::parse(&self.text).map_err(|error| self.point_at(&error))
+        const SHOWN: usize = 20;
+        let scenario = Scenario::parse(&self.text).map_err(|error| self.point_at(&error))?;
+        let warnings = self.warnings();
+        for warning in warnings.iter().take(SHOWN) {
+            output::eprint(&format!("warning: {}, {warning}", self.name));
+        }
+        if warnings.len() > SHOWN {
+            output::eprint(&format!(
+                "warning: {} more, which --json lists.",
+                warnings.len() - SHOWN
+            ));
+        }
+        Ok(scenario)
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        scenario::warnings(&self.text)
     }
 
     /// The error, with its line and a mark under the place.

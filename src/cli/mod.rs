@@ -1,7 +1,9 @@
 //! The command line: one file a command.
 
 mod completions;
+mod destination;
 mod diagnose;
+mod http;
 mod input;
 mod link;
 mod output;
@@ -60,7 +62,7 @@ pub fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(message) => {
-            eprintln!("error: {}", output::harmless(&message));
+            output::eprint(&format!("error: {message}"));
             ExitCode::from(2)
         }
     }

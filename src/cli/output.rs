@@ -1,4 +1,4 @@
-//! Writes to standard output.
+//! Prints to standard output and standard error. Unlike `println!`, nothing here panics.
 
 use std::io::{ErrorKind, Write};
 
@@ -7,11 +7,17 @@ pub fn harmless(text: &str) -> String {
     text.replace(|char: char| char.is_control() && !matches!(char, '\n' | '\t'), "\u{fffd}")
 }
 
-/// A reader that has seen enough, as `head` does, is no error.
+/// Prints a command's result. A reader that has seen enough, as `head` does, is no error.
 pub fn print(text: &str) -> Result<(), String> {
-    match writeln!(std::io::stdout(), "{}", harmless(text.trim_end_matches('\n'))) {
+    print_exactly(&format!("{}\n", harmless(text.trim_end_matches('\n'))))
+}
+
+/// Prints a file's contents, which must arrive unchanged wherever they are redirected.
+pub(super) fn print_exactly(text: &str) -> Result<(), String> {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(format!("cannot write: {error}"))
+            Err(format!("cannot write to standard output: {error}"))
         }
         _ => Ok(()),
     }
@@ -19,6 +25,16 @@ pub fn print(text: &str) -> Result<(), String> {
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), String> {
     print(&serde_json::to_string_pretty(value).map_err(|error| error.to_string())?)
+}
+
+/// Prints a line on standard error. If that fails, there is nowhere left to say so.
+pub fn eprint(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", harmless(text));
+}
+
+/// Overwrites the terminal's current line, on standard error. An empty text clears it.
+pub fn show_progress(text: &str) {
+    let _ = write!(std::io::stderr(), "{text:40}\r");
 }
 
 /// A heading and its indented lines, or nothing if there are none.

@@ -5,12 +5,13 @@ use super::output::{self, section};
 use super::report::{noted, open, place, place_json};
 use raftlab::report::{File, Timeline};
 use serde_json::json;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Members' logs, in one file or several; - for standard input
     #[arg(required = true)]
-    files: Vec<String>,
+    files: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -19,9 +20,10 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Verdict {
     let (files, report) = open(&arguments.files)?;
     let timeline = report.timeline();
-    match arguments.json {
-        true => output::print_json(&as_json(&files, &timeline))?,
-        false => output::print(&as_text(&files, &timeline))?,
+    if arguments.json {
+        output::print_json(&as_json(&files, &timeline))?;
+    } else {
+        output::print(&as_text(&files, &timeline))?;
     }
     Ok(true)
 }

@@ -27,7 +27,11 @@ pub(super) struct Host {
     pub address: String,
     pub ip: String,
     pub dirs: BTreeMap<String, DataDir>,
+    /// The latest `etcd` line that started a server.
     pub last_start: Option<Vec<String>>,
+    /// The latest one that was meant to, and was refused for its flags or its ports.
+    #[allow(dead_code)]
+    pub last_refused: Option<Vec<String>>,
     /// The member last registered at this host's address.
     pub member: Option<Id>,
 }
@@ -113,6 +117,7 @@ impl Etcd {
                 ip,
                 dirs: BTreeMap::new(),
                 last_start: None,
+                last_refused: None,
                 member: None,
             });
         }

@@ -67,6 +67,7 @@ impl Run {
             Condition::NoLeader => state.leader().is_none(),
             Condition::Settled => state.is_settled(),
             Condition::Quiet => self.sim.is_quiet(),
+            Condition::Quorum => self.voter_with_quorum().is_some(),
             Condition::Is(node, role) => self.is(self.look_up(node)?, *role),
             Condition::Same(first, second) => self.look_up(first)? == self.look_up(second)?,
             Condition::Different(first, second) => self.look_up(first)? != self.look_up(second)?,
@@ -128,6 +129,14 @@ impl Run {
             NodeIs::Down => !self.is(id, NodeIs::Up),
             NodeIs::Panicked => state[id].status == Status::Panicked,
         }
+    }
+
+    fn voter_with_quorum(&self) -> Option<NodeId> {
+        let state = &self.trace.state;
+        state.awake().iter().find(|&node| {
+            let config = &state[node].config;
+            config.all_voters().contains(node) && config.is_quorum(state.reachable(node))
+        })
     }
 
     fn count(&self, node: &NodeRef, counter: Counter) -> Option<u64> {
@@ -192,6 +201,14 @@ impl Run {
                 self.status().to_string().trim_end_matches('.').to_owned()
             }
             Condition::Quiet => format!("{} messages are under way", state.flights.len()),
+            Condition::Quorum => match self.voter_with_quorum() {
+                Some(voter) => format!(
+                    "{} reaches {}, which is a majority",
+                    trace.name(voter),
+                    trace.names(state.reachable(voter) & state[voter].config.all_voters())
+                ),
+                None => "no running voter reaches a majority".to_owned(),
+            },
             Condition::Is(node, _) => {
                 format!("{} is {}", name(node), story::standing(state, id(node)))
             }

@@ -56,6 +56,12 @@ impl CommandLine {
         }
     }
 
+    /// Whether `etcd` would print its version or its help, and start nothing.
+    pub(crate) fn only_asks(&self) -> bool {
+        let mut flags = self.arguments.iter().filter(|word| word.starts_with('-'));
+        flags.any(|flag| ["version", "help", "h"].contains(&flag.trim_start_matches('-')))
+    }
+
     pub(super) fn is_simulated(&self) -> bool {
         self.server(Version::LINES[0]).is_some()
             || ["etcdctl", "etcdutl"].contains(&self.program.as_str())

@@ -9,6 +9,7 @@ pub enum Condition {
     NoLeader,
     Settled,
     Quiet,
+    Quorum,
     Is(NodeRef, NodeIs),
     Same(NodeRef, NodeRef),
     Different(NodeRef, NodeRef),
@@ -150,6 +151,8 @@ impl Condition {
             Condition::Settled
         } else if reader.eat("quiet") {
             Condition::Quiet
+        } else if reader.eat("quorum") {
+            Condition::Quorum
         } else if reader.eat("voters") {
             Condition::Voters(reader.nodes()?)
         } else if reader.eat("members") {

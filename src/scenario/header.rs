@@ -16,9 +16,15 @@ pub struct Header {
 }
 
 impl Header {
+    /// Those that are in force, which leaves out the built-in host's own on an etcd cluster.
     pub fn settings(&self) -> Settings {
+        let is_etcd = self.set.iter().any(|setting| matches!(setting, Setting::Etcd(_)));
         let mut settings = Settings::default();
-        self.set.iter().for_each(|setting| settings.apply(setting));
+        for setting in &self.set {
+            if !is_etcd || setting.why_etcd_ignores().is_none() {
+                settings.apply(setting);
+            }
+        }
         settings
     }
 }
@@ -32,12 +38,18 @@ pub struct Host {
 keywords! { Timers { Auto = "auto", Manual = "manual", } }
 keywords! { Reads { Index = "index", Lease = "lease", Local = "local", } }
 keywords! {
+    /// What the built-in host does once it has applied its own removal from the cluster.
+    OnRemoval { KeepRunning = "keep-running", Stop = "stop", }
+}
+keywords! {
     /// A deliberately wrong host around the unmodified library.
     Mistake {
         ReplyBeforeSync = "reply-before-sync",
         ForgetVote = "forget-vote",
         ApplyUncommitted = "apply-uncommitted",
         KeepOldSnapshot = "keep-old-snapshot",
+        LeadBeforeSync = "lead-before-sync",
+        LateSnapshotApply = "late-snapshot-apply",
     }
 }
 
@@ -58,6 +70,7 @@ pub enum Setting {
     Duplication(Percent),
     DiskLatency(Time),
     RequestTimeout(Time),
+    OnRemoval(OnRemoval),
     Mistake(Mistake),
     Etcd(String),
 }
@@ -89,6 +102,7 @@ const SETTINGS: &[(&str, ReadSetting)] = &[
         r.ensure(timeout > Time::ZERO, "a request timeout cannot be zero")?;
         Ok(Setting::RequestTimeout(timeout))
     }),
+    ("on-removal", |r| r.keyword("what a removed node does").map(Setting::OnRemoval)),
     ("mistake", |r| r.keyword("a mistake").map(Setting::Mistake)),
     ("etcd", |r| {
         let text = r.text("a version, such as `3.4`")?;
@@ -123,6 +137,7 @@ impl Setting {
             Setting::Duplication(percent) => ("duplication", percent.to_string()),
             Setting::DiskLatency(time) => ("disk-latency", time.to_string()),
             Setting::RequestTimeout(time) => ("request-timeout", time.to_string()),
+            Setting::OnRemoval(action) => ("on-removal", action.to_string()),
             Setting::Mistake(mistake) => ("mistake", mistake.to_string()),
             Setting::Etcd(version) => ("etcd", version.clone()),
         }
@@ -130,6 +145,26 @@ impl Setting {
 
     pub(crate) fn name(&self) -> &'static str {
         self.words().0
+    }
+
+    /// For a setting of the built-in host's alone, what etcd does in its place.
+    pub(super) fn why_etcd_ignores(&self) -> Option<&'static str> {
+        match self {
+            Setting::Reads(Reads::Local) => {
+                Some("etcd's clients choose how to read. Use `get KEY local` or `--consistency=s`")
+            }
+            Setting::OnRemoval(_) => Some("etcd always exits when it learns of its removal"),
+            Setting::Mistake(mistake) => match mistake {
+                Mistake::ReplyBeforeSync | Mistake::ForgetVote => None,
+                Mistake::ApplyUncommitted
+                | Mistake::KeepOldSnapshot
+                | Mistake::LeadBeforeSync
+                | Mistake::LateSnapshotApply => {
+                    Some("only the built-in host can make that mistake, and this is etcd")
+                }
+            },
+            _ => None,
+        }
     }
 
     pub(super) fn may_change_in_a_run(&self) -> bool {
@@ -156,6 +191,7 @@ pub struct Settings {
     pub duplication: Percent,
     pub disk_latency: Time,
     pub request_timeout: Time,
+    pub on_removal: OnRemoval,
     pub mistake: Option<Mistake>,
     pub etcd: Option<String>,
 }
@@ -178,6 +214,7 @@ impl Default for Settings {
             duplication: Percent(0),
             disk_latency: Time::from_millis(1),
             request_timeout: Time::from_secs(7),
+            on_removal: OnRemoval::KeepRunning,
             mistake: None,
             etcd: None,
         }
@@ -202,6 +239,7 @@ impl Settings {
             Setting::Duplication(percent) => self.duplication = percent,
             Setting::DiskLatency(time) => self.disk_latency = time,
             Setting::RequestTimeout(time) => self.request_timeout = time,
+            Setting::OnRemoval(action) => self.on_removal = action,
             Setting::Mistake(mistake) => self.mistake = Some(mistake),
             Setting::Etcd(version) => self.etcd = Some(version),
         }
@@ -229,6 +267,7 @@ impl Settings {
             Setting::Duplication(self.duplication),
             Setting::DiskLatency(self.disk_latency),
             Setting::RequestTimeout(self.request_timeout),
+            Setting::OnRemoval(self.on_removal),
         ];
         let optional = [self.mistake.map(Setting::Mistake), self.etcd.clone().map(Setting::Etcd)];
         always.into_iter().chain(optional.into_iter().flatten()).collect()

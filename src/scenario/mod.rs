@@ -27,6 +27,7 @@ mod command;
 mod condition;
 pub mod edit;
 mod error;
+mod file;
 mod grammar;
 mod header;
 pub mod link;
@@ -35,16 +36,19 @@ mod preload;
 mod print;
 mod reader;
 mod release;
+pub(crate) mod shell;
 mod statement;
 mod teaching;
 mod units;
+mod warning;
 pub mod words;
 
 pub use command::CommandLine;
 pub(crate) use command::shell_line;
 pub use condition::{Comparison, Condition, Counter, NodeIs, Operand, Reply, ViolationKind};
 pub use error::ParseError;
-pub use header::{Header, Host, Mistake, Reads, Setting, Settings, Timers};
+pub use file::{decode, decode_checked, is_scenario};
+pub use header::{Header, Host, Mistake, OnRemoval, Reads, Setting, Settings, Timers};
 pub use parse::completions;
 pub use preload::Preload;
 pub use print::Quoted;
@@ -52,6 +56,7 @@ pub use release::Version;
 pub use statement::{Filter, MessageAction, MessageKind, NodeAction, NodeRef, Request, Statement};
 pub use teaching::{Subject, Teaching};
 pub use units::{Latency, Percent, Rate, Time};
+pub use warning::{Warning, warnings};
 
 /// The version that a scenario's first line and a link carry.
 const FORMAT: u64 = 1;
@@ -73,9 +78,4 @@ pub struct Step {
     pub line: usize,
     pub last_line: usize,
     pub statement: Statement,
-}
-
-/// The text of a file: UTF-8, or UTF-16 where a byte order mark says so.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
 }

@@ -223,6 +223,7 @@ impl Display for Condition {
             Condition::NoLeader => write!(f, "no leader"),
             Condition::Settled => write!(f, "settled"),
             Condition::Quiet => write!(f, "quiet"),
+            Condition::Quorum => write!(f, "quorum"),
             Condition::Is(node, role) => write!(f, "{node} is {role}"),
             Condition::Same(first, second) => write!(f, "{first} == {second}"),
             Condition::Different(first, second) => write!(f, "{first} != {second}"),

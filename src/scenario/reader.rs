@@ -244,7 +244,7 @@ impl<'a> Reader<'a> {
         let found: String = word.text.chars().take(limits::NAME_CHARS).collect();
         let found = found.replace(char::is_control, "\u{fffd}");
         let mut error = ParseError::at(word, format!("expected {what}{choices}, found `{found}`"));
-        if (self.words.iter()).any(|word| word.text.starts_with(['“', '‘'])) {
+        if self.words.iter().any(Word::has_curly_quote) {
             error.message += "; curly quotes do not quote, so use straight ones";
         }
         if let Some(sign) = ["|", "->", "==", "!=", "&"]

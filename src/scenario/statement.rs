@@ -60,6 +60,24 @@ pub enum Request {
     LeaveJoint,
 }
 
+impl Request {
+    /// A `change` that adds and removes voters.
+    pub fn change(add: Vec<NodeRef>, remove: Vec<NodeRef>, manual: bool) -> Request {
+        Request::Change { add, remove, manual }
+    }
+
+    /// Every node that the request is about.
+    pub fn nodes_mut(&mut self) -> Vec<&mut NodeRef> {
+        match self {
+            Request::Add { node, .. } | Request::Promote(node) | Request::Remove(node) => {
+                vec![node]
+            }
+            Request::Change { add, remove, manual: _ } => add.iter_mut().chain(remove).collect(),
+            Request::Put { .. } | Request::Get { .. } | Request::LeaveJoint => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NodeRef {
     Name(String),

@@ -12,17 +12,53 @@ pub struct Word {
     pub end: (usize, usize),
     /// A quoted `&`, `|` or `->` is text, as in a shell.
     pub quoted: bool,
+    /// Where in `text` a character stands that is neither plain nor protected by a quote.
+    signs: Vec<usize>,
 }
+
+impl Word {
+    /// For each character that a shell could act on, the text before it and the text from it on.
+    pub(super) fn signs(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+        self.signs.iter().map(|place| self.text.split_at(*place))
+    }
+
+    /// `’` does not count, because it is also the apostrophe.
+    pub(super) fn has_curly_quote(&self) -> bool {
+        self.signs().any(|(_, rest)| rest.starts_with(['“', '”', '„', '‘', '‚']))
+    }
+
+    pub(super) fn is_garbled(&self) -> bool {
+        self.text.contains(char::REPLACEMENT_CHARACTER)
+    }
+}
+
+/// What comes along when a scenario is copied out of an issue or a chat.
+const FENCE: &str = "```";
 
 /// The words of each statement. No list is empty.
 pub fn split(text: &str) -> Result<Vec<Vec<Word>>, ParseError> {
     let mut splitter = Splitter::default();
-    for (number, line) in (1..).zip(lines(text)) {
-        // The fence that comes along when a scenario is copied out of an issue.
-        if splitter.quote.is_none() && line.trim_start().starts_with("```") {
-            continue;
+    let is_fence = |line: &str| line.trim_start().starts_with(FENCE);
+    // In a chat, a fence may share the first or the last line of what it encloses.
+    let mut lacks_closing_line = lines(text).filter(|line| is_fence(line)).count() == 1;
+    let mut has_opened = false;
+    for (number, mut line) in (1..).zip(lines(text)) {
+        let mut first_column = 1;
+        if splitter.quote.is_none() && is_fence(line) {
+            has_opened = true;
+            let (indent, rest) = line.split_once(FENCE).unwrap_or_default();
+            if !splitter.statements.is_empty() || !is_version_line(rest.split_whitespace()) {
+                continue;
+            }
+            (first_column, line) = (1 + indent.chars().count() + FENCE.len(), rest);
         }
-        if !splitter.read_line(number, line) {
+        if has_opened
+            && lacks_closing_line
+            && let Some(enclosed) = line.trim_end().strip_suffix(FENCE)
+        {
+            (line, lacks_closing_line) = (enclosed, false);
+        }
+        if !splitter.read_line(number, first_column, line) {
             splitter.end_statement()?;
         }
     }
@@ -34,6 +70,13 @@ pub fn split(text: &str) -> Result<Vec<Vec<Word>>, ParseError> {
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// Whether these are the words of a scenario's first line, such as `raftlab 1`.
+pub(super) fn is_version_line<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
+    words.next().is_some_and(|word| word.eq_ignore_ascii_case("raftlab"))
+        && words.next().is_some_and(|word| word.parse::<u64>().is_ok())
+        && words.next().is_none_or(|word| word.starts_with('#'))
 }
 
 /// Whether a character needs no quotes, here or in a shell.
@@ -52,8 +95,8 @@ struct Splitter {
 
 impl Splitter {
     /// Returns whether the statement continues on the next line.
-    fn read_line(&mut self, line: usize, text: &str) -> bool {
-        let mut chars = (1..).zip(text.trim_end().chars()).peekable();
+    fn read_line(&mut self, line: usize, first_column: usize, text: &str) -> bool {
+        let mut chars = (first_column..).zip(text.trim_end().chars()).peekable();
         while let Some((column, char)) = chars.next() {
             match (self.quote.map(|(quote, ..)| quote), char) {
                 (Some(quote), _) if quote == char => {
@@ -79,7 +122,15 @@ impl Splitter {
                 }
                 (None, '#') if self.word.is_none() => break,
                 (None, _) if char.is_whitespace() => self.words.extend(self.word.take()),
-                _ => self.word_at(line, column).text.push(char),
+                (quote, _) => {
+                    let is_sign = match quote {
+                        None => !is_plain(char),
+                        Some(quote) => quote == '"' && matches!(char, '$' | '`'),
+                    };
+                    let word = self.word_at(line, column);
+                    word.signs.extend(is_sign.then_some(word.text.len()));
+                    word.text.push(char);
+                }
             }
         }
         false
@@ -92,6 +143,7 @@ impl Splitter {
             column,
             end: (line, column),
             quoted: false,
+            signs: Vec::new(),
         });
         word.end = (line, column + 1);
         word

@@ -10,7 +10,7 @@ use raft::prelude::{ConfChangeV2, Entry, Snapshot};
 
 impl Sim {
     pub(super) fn apply(&mut self, node: NodeId) {
-        if self.settings.mistake == Some(Mistake::ApplyUncommitted) && !self.is_embedded {
+        if self.settings.mistake == Some(Mistake::ApplyUncommitted) {
             self.apply_whole_log(node);
         }
         let latency = self.nodes[node.slot()].machine.apply_latency;
@@ -108,12 +108,21 @@ impl Sim {
         };
         process.leaving.extend(call);
         let done = if state.auto_leave { Vec::new() } else { std::mem::take(&mut process.leaving) };
-        self.configure(node, self.nodes[node.slot()].ids.config(&state, entry.index));
+        let was_member = process.seen.config.members().contains(node);
+        let config = self.nodes[node.slot()].ids.config(&state, entry.index);
+        self.configure(node, config);
+        if was_member && !config.members().contains(node) && self.stops_for_removal(node, config) {
+            let process = self.process(node);
+            process.is_stopping = true;
+            process.committed.clear();
+        }
         done.into_iter().for_each(|call| self.answer_from(node, call, Outcome::Done));
     }
 
     pub(super) fn configure(&mut self, node: NodeId, config: trace::Config) {
         self.process(node).seen.config = config;
+        let newest = &mut self.nodes[node.slot()].newest_config;
+        *newest = std::cmp::max_by_key(*newest, config, |config| config.index);
         self.events.push(Event::Configured { node, config });
     }
 
@@ -130,7 +139,8 @@ impl Sim {
             Some(keep) => index.saturating_sub(keep).max(storage.compacted()),
             None => storage.compacted(),
         };
-        if (index, compacted) == (storage.snapshot_index(), storage.compacted()) {
+        // With `late-snapshot-apply`, raft-rs's applied index lags behind a snapshot that came in.
+        if (index, compacted) <= (storage.snapshot_index(), storage.compacted()) {
             return;
         }
         let mut config = process.raw.raft.prs().conf().to_conf_state();
@@ -167,9 +177,6 @@ impl Sim {
         process.store = Store::from_snapshot(&snapshot.data);
         process.applied = metadata.index;
         process.committed.clear();
-        // `advance_apply_to` would refuse until the snapshot is synced. Until then an election
-        // timeout would look for unapplied entries in the log that has just gone, and panic.
-        process.raw.raft.raft_log.applied = metadata.index;
         let (applied, store) = (metadata.index as Index, process.store.values.clone());
         self.events.push(Event::StoreLoaded { node, applied, store });
         self.configure(

@@ -1,6 +1,7 @@
 //! Turns a panic in raft-rs into a value, natively and in the browser.
 
 use std::cell::{Cell, RefCell};
+use std::panic::PanicHookInfo;
 use std::sync::Once;
 
 thread_local! {
@@ -30,11 +31,30 @@ fn install_hook() {
         let is_ours = (info.location().zip(source))
             .is_some_and(|(at, source)| std::path::Path::new(at.file()).starts_with(source));
         if GUARDING.get() && !is_ours {
-            CAUGHT.set(Some(info.payload_as_str().unwrap_or("panic").to_owned()));
+            CAUGHT.set(Some(describe(info)));
         } else {
             previous(info);
         }
     }));
+}
+
+/// The message on one line, with its place in raft-rs.
+fn describe(info: &PanicHookInfo) -> String {
+    let lines = info.payload_as_str().unwrap_or("panic").lines();
+    let message = lines.map(str::trim).collect::<Vec<_>>().join(", ");
+    match info.location().and_then(|at| Some((file_in_raft(at.file())?, at.line()))) {
+        Some((file, line)) => format!("{message} (raft-rs, {file}:{line})"),
+        None => message,
+    }
+}
+
+/// A path as raft-rs's repository has it, whichever machine built it. `None` for another crate's.
+fn file_in_raft(path: &str) -> Option<String> {
+    let path = path.replace('\\', "/");
+    let (package, file) = path.rsplit_once("/src/")?;
+    let folder = package.rsplit('/').next()?;
+    let name = folder.trim_end_matches(|char: char| !char.is_ascii_alphabetic());
+    (name == "raft").then(|| format!("src/{file}"))
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -60,4 +80,23 @@ fn call(mut work: &mut dyn FnMut()) -> bool {
     std::hint::black_box(&frame);
     let one: OneItem = js_sys::Array::of1(&JsValue::NULL).unchecked_into();
     one.for_each(&mut work).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::file_in_raft;
+
+    #[test]
+    fn a_place_in_raft_rs_is_the_same_wherever_it_was_built() {
+        for path in [
+            "/home/a/.cargo/registry/src/index-1949/raft-0.7.0/src/quorum/joint.rs",
+            r"C:\Users\a\.cargo\registry\src\index-1949\raft-0.7.0\src\quorum\joint.rs",
+            "crates/raft-0.7.0/src/quorum/joint.rs",
+            "vendor/raft/src/quorum/joint.rs",
+        ] {
+            assert_eq!(file_in_raft(path).as_deref(), Some("src/quorum/joint.rs"), "{path}");
+        }
+        assert_eq!(file_in_raft("/rustc/1a2b/library/core/src/option.rs"), None);
+        assert_eq!(file_in_raft("crates/raft-proto-0.7.0/src/confchange.rs"), None);
+    }
 }

@@ -9,7 +9,9 @@ use super::storage::Storage;
 use super::store::Store;
 use super::{NodeCue, Sim, Work, logger, wire};
 use crate::scenario::{MessageKind, Time, Timers};
-use crate::trace::{CallId, Event, Fate, Level, Machine, NodeId, Tuning, Verdict};
+use crate::trace::{
+    CallId, Config, Event, Fate, Index, Level, Machine, NodeId, Status, Tuning, Verdict,
+};
 use raft::prelude::{Entry, MessageType};
 use raft::{RawNode, SnapshotStatus, StateRole};
 use std::collections::VecDeque;
@@ -27,6 +29,10 @@ pub(super) struct Node {
     /// Goes up whenever a process ends, which voids the work queued for it.
     pub life: u32,
     pub is_running: bool,
+    /// The newest configuration that any of its processes has applied.
+    pub newest_config: Config,
+    /// The index of the cluster's newest configuration when it was last told to start or to join.
+    pub started_after: Index,
     /// The work that has piled up, while it is paused.
     pub paused: Option<Vec<Work>>,
     /// Missing while it is down, and until its boot has run.
@@ -41,6 +47,8 @@ pub(super) struct Process {
     pub applied: u64,
     pub committed: VecDeque<Entry>,
     pub is_applying: bool,
+    /// It has applied its own removal, and ends once the work in hand is done.
+    pub is_stopping: bool,
     /// When a slow state machine finishes the latest entry that it has begun.
     pub applied_at: Time,
     pub waiting: VecDeque<Waiting>,
@@ -135,6 +143,9 @@ impl Sim {
             self.cue(id, NodeCue::Worked);
         }
         self.active = None;
+        if self.process(id).is_stopping {
+            self.end(id, Status::Stopped);
+        }
     }
 
     /// Work for a process that has ended.

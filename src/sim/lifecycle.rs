@@ -7,10 +7,12 @@ use super::random::Stream;
 use super::storage::Storage;
 use super::store::Store;
 use super::{Sim, Work, logger, wire};
-use crate::scenario::{Mistake, Preload, Reads, Time};
-use crate::trace::{Belief, Event, Index, Level, Machine, NodeId, NodeSet, Status, Term, Tuning};
+use crate::scenario::{Mistake, OnRemoval, Preload, Reads, Time};
+use crate::trace::{
+    Belief, Config, Event, Index, Level, Machine, NodeId, NodeSet, Status, Term, Tuning,
+};
 use raft::prelude::{ConfState, Entry};
-use raft::{RawNode, ReadOnlyOption};
+use raft::{RawNode, ReadOnlyOption, StateRole};
 use std::collections::VecDeque;
 
 /// etcd's limit for one append.
@@ -36,6 +38,8 @@ impl Sim {
             site: node,
             life: 0,
             is_running: false,
+            newest_config: Config::default(),
+            started_after: 0,
             paused: None,
             process: None,
         });
@@ -81,10 +85,27 @@ impl Sim {
     }
 
     pub fn start(&mut self, node: NodeId) {
+        self.nodes[node.slot()].started_after = self.newest_config().index;
         if !std::mem::replace(&mut self.nodes[node.slot()].is_running, true) {
             self.events.push(Event::Process { node, status: Status::Up });
             self.soon(node, Work::Boot);
         }
+    }
+
+    fn newest_config(&self) -> Config {
+        let configs = self.nodes.iter().map(|node| node.newest_config);
+        configs.max_by_key(|config| config.index).unwrap_or_default()
+    }
+
+    /// Whether a node stops on applying `config`, which removes it. A real host would come back
+    /// under a new ID. This one keeps its ID and replays its log, so it has to pass over a removal
+    /// that was undone, or that came before somebody started it again. A leader cannot, because
+    /// raft-rs would then panic at its next commit.
+    pub(super) fn stops_for_removal(&mut self, node: NodeId, config: Config) -> bool {
+        let is_news = config.index > self.nodes[node.slot()].started_after
+            && !self.newest_config().members().contains(node);
+        self.settings.on_removal == OnRemoval::Stop
+            && (is_news || self.process(node).raw.raft.state == StateRole::Leader)
     }
 
     pub(super) fn boot(&mut self, id: NodeId, raft_id: u64) {
@@ -129,6 +150,7 @@ impl Sim {
             applied,
             committed: VecDeque::new(),
             is_applying: false,
+            is_stopping: false,
             applied_at: Time::ZERO,
             waiting: VecDeque::new(),
             reads: Vec::new(),

@@ -12,6 +12,8 @@ pub(super) struct Waiting {
     number: u64,
     pub messages: Vec<Message>,
     changes_term: bool,
+    /// The index of the snapshot in it, if raft-rs is yet to be told that this was applied.
+    untold_snapshot: Option<u64>,
     synced: bool,
 }
 
@@ -19,14 +21,21 @@ impl Sim {
     pub(super) fn drain_ready(&mut self, node: NodeId) {
         while let Some(done) = self.process(node).waiting.pop_front_if(|write| write.synced) {
             self.send(node, done.messages);
-            self.process(node).raw.on_persist_ready(done.number);
+            let raw = &mut self.process(node).raw;
+            raw.on_persist_ready(done.number);
+            if let Some(index) = done.untold_snapshot {
+                raw.advance_apply_to(index);
+            }
             self.observe(node, None);
         }
         if !self.is_blocked(node) && std::mem::take(&mut self.process(node).has_missed_tick) {
             self.tick(node);
             self.observe(node, None);
         }
-        while self.process(node).raw.has_ready() && !self.is_blocked(node) {
+        while self.process(node).raw.has_ready()
+            && !self.is_blocked(node)
+            && !self.process(node).is_stopping
+        {
             self.handle_ready(node);
             self.apply(node);
         }
@@ -63,7 +72,17 @@ impl Sim {
             storage.hard_state = hard_state.clone();
         }
         process.raw.advance_append_async(ready);
+        let mut untold_snapshot = None;
         if let Some(snapshot) = &snapshot {
+            let index = snapshot.get_metadata().index;
+            if mistake == Some(Mistake::LateSnapshotApply) {
+                untold_snapshot = Some(index);
+            } else {
+                // `advance_apply_to` would refuse until the snapshot is synced. Until then an
+                // election timeout would look for unapplied entries in the log that has just gone,
+                // and panic.
+                process.raw.raft.raft_log.applied = index;
+            }
             self.restore(node, snapshot);
         }
         if !committed.is_empty() {
@@ -77,14 +96,23 @@ impl Sim {
             let due = host.disk.write(self.now, write);
             if must_sync {
                 self.later(due, node, Work::Sync);
-                let waiting = Waiting { number, messages: Vec::new(), changes_term, synced: false };
+                let waiting = Waiting {
+                    number,
+                    messages: Vec::new(),
+                    changes_term,
+                    untold_snapshot,
+                    synced: false,
+                };
                 self.process(node).waiting.push_back(waiting);
             }
         }
 
         let process = self.process(node);
         // A lone voter leads before its term is on disk, and could lead that term twice.
-        if !at_once.is_empty() && process.waiting.front().is_some_and(|write| write.changes_term) {
+        if !at_once.is_empty()
+            && process.waiting.front().is_some_and(|write| write.changes_term)
+            && mistake != Some(Mistake::LeadBeforeSync)
+        {
             after_sync.append(&mut at_once);
         }
         if mistake == Some(Mistake::ReplyBeforeSync) {

@@ -37,6 +37,17 @@ fn every_scenario_has_its_pinned_digest() {
     }
 }
 
+#[test]
+fn a_panic_names_its_place_in_raft_rs_and_no_folder_of_this_machine() {
+    let text = include_str!("../../public/scenarios/library/15-become-leader-panic.raft");
+    let (until_it_panics, _) = text.split_once("expect n2 is panicked").unwrap();
+    assert_eq!(
+        raftlab::run(until_it_panics).unwrap().failure.unwrap().message,
+        "raft-rs panicked on n2: assertion `left == right` failed, left: 3, right: 2 \
+         (raft-rs, src/raft.rs:1214)"
+    );
+}
+
 /// A trap runs no destructor and unwinds no stack, so each could leave something behind.
 #[test]
 fn two_thousand_panics_in_a_row_change_no_run() {

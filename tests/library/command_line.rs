@@ -1,5 +1,8 @@
 //! `raftlab run` and `raftlab link`.
 
+#[cfg(unix)]
+mod files;
+
 use crate::support::raftlab;
 use serde_json::json;
 
@@ -25,7 +28,9 @@ fn json_has_the_keys_of_the_contract() {
         "ok": true, "digest": json["digest"].as_str().unwrap(), "time_ms": 1000, "messages": 0,
         "nodes": [node], "violations": [], "failure": null,
     });
-    assert_eq!(json, expected);
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(json.get(key), Some(value), "{key}");
+    }
 }
 
 #[test]
@@ -76,6 +81,42 @@ fn a_link_runs_like_its_file() {
         (linked.stdout, linked.stderr),
         (raftlab(&["run", "-"], FAILOVER).stdout, String::new())
     );
+}
+
+#[test]
+fn a_link_that_a_mail_has_wrapped_runs_from_standard_input() {
+    let link = link(FAILOVER);
+    let lines: Vec<_> = link.as_bytes().chunks(72).map(String::from_utf8_lossy).collect();
+    assert!(lines.len() > 1);
+    let expected = raftlab(&["run", "-"], FAILOVER).stdout;
+    for wrapped in [lines.join("\n"), format!("> {}\r\n", lines.join("\r\n> "))] {
+        assert_eq!(raftlab(&["run", "-"], &wrapped).stdout, expected, "{wrapped}");
+    }
+    let commented = format!("# {link}\n{FAILOVER}wait until setled\n");
+    assert!(raftlab(&["run", "-"], commented).stderr.contains("line 10, column 12"));
+}
+
+#[test]
+fn another_encoding_is_refused_where_it_would_garble_a_word() {
+    let output = raftlab(&["run", "-"], b"raftlab 1\n# Caf\xe9\ncluster 1\nput k gr\xfcn\n");
+    assert_eq!(output.code, 2);
+    assert!(
+        output.stderr.contains("line 4, column 7: this is not valid UTF-8"),
+        "{}",
+        output.stderr
+    );
+    let output = raftlab(&["run", "-"], b"raftlab 1\n# Caf\xe9\ncluster 1\n");
+    assert_eq!((output.code, output.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn a_mistake_that_does_nothing_gets_a_warning_and_no_heading() {
+    let text = "raftlab 1\nset etcd 3.4\nset mistake apply-uncommitted\ncluster 3\n";
+    let output = raftlab(&["run", "-"], text);
+    assert!(output.code == 0 && !output.stdout.contains("mistake"), "{}", output.stdout);
+    let warning = "warning: standard input, line 3: `set mistake apply-uncommitted` does nothing";
+    assert!(output.stderr.starts_with(warning), "{}", output.stderr);
+    assert_eq!(raftlab(&["link", "-", "--json"], text).json()["warnings"][0]["line"], 3);
 }
 
 #[test]

@@ -219,3 +219,76 @@ fn a_recalled_line_means_what_was_typed() {
     enter(&mut session, "a", &recalled);
     assert_eq!(session.history(host(&session, "a")), [recalled]);
 }
+
+#[test]
+fn what_only_a_shell_could_run_is_refused_by_name() {
+    let mut session = running(Version::LINES[5]);
+    let (a, text) = (host(&session, "a"), session.text().to_owned());
+    for (typed, name) in [
+        ("etcdctl put k v && etcdctl get k", "&&"),
+        ("etcdctl put k v&&etcdctl get k", "&&"),
+        ("etcdctl get k || true", "||"),
+        ("etcdctl member list | grep a", "|"),
+        ("etcdctl put k 'v'; etcdctl get k", ";"),
+        ("etcdctl get k >out", ">"),
+        ("etcdctl get k >> out", ">>"),
+        ("etcd 2>&1 &", ">&"),
+        ("etcdctl put k < value", "<"),
+        ("etcdctl put k <<EOF", "<<"),
+        ("etcdctl put k v & etcdctl get k", "&"),
+        ("etcdctl put k v &", "&"),
+        ("(etcdctl get k)", "("),
+        ("sleep 1; etcdctl get k", ";"),
+        ("systemctl stop etcd && sleep 1", "&&"),
+        ("etcdctl put k v\nb$ etcdctl get k | wc", "|"),
+        ("etcdctl member remove \"$(cat id)\"", "$("),
+        ("etcdctl member remove `cat id`", "`"),
+        ("etcdctl --endpoints $ENDPOINTS get k", "$ENDPOINTS"),
+        ("ETCD_NAME=\"${HOST}\"\netcd", "${HOST}"),
+        ("etcdctl put k $?", "$?"),
+        ("etcdctl snapshot restore *.db", "*"),
+        ("etcdctl snapshot restore day[12].db", "["),
+        ("etcd --data-dir ~/data", "~"),
+        ("etcdctl --endpoints=10.0.0.{1,2}:2379 get k", "{"),
+        ("sudo !!", "!"),
+    ] {
+        let refusal = session.enter(a, typed).unwrap_err();
+        assert!(refusal.contains(&format!("`{name}`")), "{typed}: {refusal}");
+    }
+    assert_eq!(session.text(), text);
+}
+
+#[test]
+fn a_sign_that_a_shell_would_leave_alone_is_text() {
+    let mut session = running(Version::LINES[5]);
+    for (typed, value) in [
+        ("'a && $b | *'", "a && $b | *"),
+        (r#""a; \$b > {c,d}""#, "a; $b > {c,d}"),
+        (r"a\|b", "a|b"),
+        ("5$", "5$"),
+        ("{a}~b!", "{a}~b!"),
+        ("http://[::1]:2379", "http://[::1]:2379"),
+    ] {
+        enter(&mut session, "a", &format!("etcdctl --endpoints @a.client put k {typed}"));
+        enter(&mut session, "a", "etcdctl --endpoints @a.client get k");
+        let Said::Printed { output, .. } = last_said(&session) else { panic!("{typed}") };
+        assert_eq!(output.lines().nth(1), Some(value));
+    }
+    enter(&mut session, "d", "etcd --name d &\npartition a | b c\ncut a -> b\nput x 1 &");
+}
+
+#[test]
+fn sleep_takes_its_unit() {
+    let mut session = running(Version::LINES[5]);
+    enter(&mut session, "a", "sleep 1m\nsleep 0.5\nsleep 2s");
+    assert!(session.text().ends_with("wait 1m\nwait 0.5s\nwait 2s\n"), "{}", session.text());
+}
+
+#[test]
+fn asking_for_the_version_does_not_change_how_a_host_was_started_before() {
+    let mut session = running(Version::LINES[5]);
+    enter(&mut session, "a", "systemctl stop etcd\netcd --version");
+    let offers = session.suggestions(host(&session, "a"));
+    let (_, line) = offers.iter().find(|(label, _)| label == "Start as before").unwrap();
+    assert!(line.starts_with("etcd --name a "), "{line}");
+}

@@ -1,5 +1,5 @@
 use crate::support::{assert_all_pass, finished, parsed, scenarios_in};
-use raftlab::scenario::Statement;
+use raftlab::scenario::{Setting, Statement};
 
 const LIBRARY: &str = "public/scenarios/library";
 
@@ -16,6 +16,23 @@ fn every_surprise_ends_with_advice_and_an_upstream_link() {
         assert!(last.starts_with("What a host should do"), "{}", path.display());
         assert!(last.contains("https://github.com/"), "{}", path.display());
     }
+}
+
+#[test]
+fn a_surprise_that_needs_a_mistake_does_not_happen_without_it() {
+    let mut count = 0;
+    for (path, text) in scenarios_in(LIBRARY) {
+        let mut scenario = parsed(&text);
+        if scenario.header.settings().mistake.is_some() {
+            scenario.header.set.retain(|setting| !matches!(setting, Setting::Mistake(_)));
+            let run = finished(scenario);
+            assert!(run.checkers.violations.is_empty(), "{path:?}");
+            assert!(run.trace.state.nodes.iter().all(|node| node.panic.is_none()), "{path:?}");
+            assert!(run.ending.unwrap().failure.is_some(), "{path:?}");
+            count += 1;
+        }
+    }
+    assert_eq!(count, 3);
 }
 
 /// No condition of the language can ask for a next index.

@@ -1,5 +1,8 @@
 //! Reading and printing scenarios.
 
+mod links;
+mod warnings;
+
 use crate::generated::{ACTIONS, filled, seeded};
 use crate::support::{parsed, scenarios_in};
 use proptest::prelude::*;
@@ -24,6 +27,7 @@ const SETTINGS: &[&str] = &[
     "set duplication 100%",
     "set disk-latency 0ms",
     "set request-timeout 1h",
+    "set on-removal stop",
     "set mistake forget-vote",
 ];
 
@@ -186,7 +190,7 @@ fn a_file_as_people_save_it_runs_like_a_clean_one() {
         "raftlab 1\ncluster 3\nwait until settled\nput x \\\n  1\ncrash @leader\nwait 1.5s\n";
     let utf16 =
         std::iter::once(0xfeff).chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let variants: [Vec<u8>; 7] = [
+    let variants: [Vec<u8>; 10] = [
         clean.replace('\n', "\r\n").into(),
         format!("\u{feff}{clean}").into(),
         utf16,
@@ -196,11 +200,24 @@ fn a_file_as_people_save_it_runs_like_a_clean_one() {
             .into(),
         format!("\n\n# Notes\n{}", clean.trim_end()).into(),
         format!("```raft\n{clean}```\n").into(),
+        format!("```raftlab\n{}```", clean.trim_end()).into(),
+        format!("```{}```\n", clean.trim_end()).into(),
+        format!("```{clean}```").into(),
         clean.replace(' ', "\t").into(),
     ];
     for variant in variants {
         assert_eq!(raftlab::run(&decode(&variant)), raftlab::run(clean), "{}", decode(&variant));
     }
+}
+
+#[test]
+fn backticks_stay_in_a_value_unless_they_close_a_fence() {
+    let plain = "raftlab 1\ncluster 1\nput k v```\n";
+    for text in [plain.to_owned(), format!("```raft\n{plain}```\n")] {
+        assert_eq!(parsed(&text).steps[0].statement.to_string(), "put k \"v```\"");
+    }
+    let error = Scenario::parse("  ```raftlab 2\ncluster 1```").unwrap_err();
+    assert_eq!((error.line, error.column), (1, 14), "{error}");
 }
 
 #[test]

@@ -69,8 +69,16 @@ fn a_folder_is_served_on_loopback_with_the_types_that_browsers_need() {
         assert!(response.starts_with("HTTP/1.1 200"), "{response}");
         assert!(response.contains(kind) && response.ends_with(body), "{response}");
     }
-    assert!(server.ask("HEAD /").ends_with("\r\n\r\n"));
     assert!(server.ask("POST /").starts_with("HTTP/1.1 405"));
+    assert!(server.ask("not a request").starts_with("HTTP/1.1 400"));
+}
+
+#[test]
+fn head_is_answered_as_get_is_but_for_the_body() {
+    let server = Server::start(&site("head"));
+    let head = server.ask("HEAD /");
+    assert!(head.contains("content-length: 8\r\n"), "{head}");
+    assert_eq!(head + "the page", server.ask("GET /"));
 }
 
 #[test]

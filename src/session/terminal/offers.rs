@@ -3,7 +3,7 @@
 use crate::etcd::{self, Expected};
 use crate::scenario::{CommandLine, Quoted, shell_line};
 use crate::session::Session;
-use crate::trace::{NodeId, Registered};
+use crate::trace::{EtcdEvent, NodeId, Registered};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Completions {
@@ -108,11 +108,20 @@ impl Session {
             } else if cluster.is_none() {
                 offer("Start alone", server_line(name, &format!("{name}=@{name}.peer"), "new"));
             }
-            if let Some(etcd) = state.etcd(host).filter(|etcd| !etcd.words.is_empty()) {
-                offer("Start as before", shell_line(&etcd.words));
+            if let Some(words) = self.last_launch(host) {
+                offer("Start as before", shell_line(words));
             }
         }
         offers
+    }
+
+    /// The latest line before the playhead that was meant to start a server there.
+    fn last_launch(&self, host: NodeId) -> Option<&[String]> {
+        let past = self.trace().lifecycle.iter().rev();
+        past.skip_while(|(cursor, _)| *cursor > self.state().cursor).find_map(|(_, event)| {
+            let EtcdEvent::Launched { node, words, .. } = event else { return None };
+            (*node == host && !CommandLine::new(words).only_asks()).then_some(words.as_slice())
+        })
     }
 
     /// A member that has not started has no name yet, and takes its host's.

@@ -1,0 +1,108 @@
+//! The one way in which a command writes a file: a scenario, where it destroys nothing else.
+
+use super::{input, output};
+use raftlab::{limits, scenario};
+use same_file::Handle;
+use std::fs::FileType;
+use std::io::{ErrorKind, IsTerminal};
+use std::path::{Path, PathBuf};
+
+/// Where an option such as `--out` puts a scenario: in a file or, for `-`, on standard output.
+pub struct Destination {
+    path: PathBuf,
+}
+
+impl Destination {
+    /// Refuses one of the command's `inputs`, and a file that is neither a scenario nor empty.
+    /// Call it before the work, which may take hours.
+    pub fn new(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<Destination, String> {
+        let destination = Destination { path: path.to_owned() };
+        if !destination.is_stdout() {
+            if inputs.iter().any(|input| is_same_file(path, input.as_ref())) {
+                return Err(destination
+                    .refusal("it is one of this command's inputs, so it is not overwritten"));
+            }
+            destination.check()?;
+        }
+        Ok(destination)
+    }
+
+    /// If so, the command should print nothing else there.
+    pub fn is_stdout(&self) -> bool {
+        input::is_dash(&self.path)
+    }
+
+    /// Whether one scenario would land on top of the other, however the two paths are spelt.
+    pub fn collides_with(&self, other: &Destination) -> bool {
+        if self.is_stdout() || other.is_stdout() {
+            return self.is_stdout() && other.is_stdout();
+        }
+        let place =
+            |path: &Path| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+        is_same_file(&self.path, &other.path)
+            || !self.path.exists() && place(&self.path) == place(&other.path)
+    }
+
+    pub fn write(&self, scenario: &str) -> Result<(), String> {
+        if self.is_stdout() {
+            let is_shown = std::io::stdout().is_terminal();
+            return if is_shown {
+                output::print(scenario)
+            } else {
+                output::print_exactly(scenario)
+            };
+        }
+        // Something else may have been put there since the command began.
+        self.check()?;
+        std::fs::write(&self.path, scenario).map_err(|error| self.refusal(&error.to_string()))
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let problem = match self.path.metadata().map(|metadata| metadata.file_type()) {
+            Ok(kind) if kind.is_dir() => "it is a folder",
+            Ok(kind) if is_stream(kind) || kind.is_file() && self.is_replaceable()? => {
+                return Ok(());
+            }
+            Ok(_) => "it exists, and is not a scenario. Choose another name, or delete it first",
+            Err(error) if error.kind() != ErrorKind::NotFound => &error.to_string(),
+            Err(_) if folder_of(&self.path).is_dir() => return Ok(()),
+            Err(_) => "its folder does not exist",
+        };
+        Err(self.refusal(problem))
+    }
+
+    fn is_replaceable(&self) -> Result<bool, String> {
+        let bytes = input::read(&self.path, limits::SCENARIO_BYTES)?;
+        let text = scenario::decode(&bytes);
+        let is_empty = bytes.len() <= limits::SCENARIO_BYTES && text.trim().is_empty();
+        Ok(is_empty || scenario::is_scenario(&text))
+    }
+
+    fn refusal(&self, problem: &str) -> String {
+        format!("cannot write {}: {problem}", self.path.display())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// Sees through symbolic links, hard links, and a redirection of standard input.
+fn is_same_file(path: &Path, input: &Path) -> bool {
+    // Opening a named pipe would wait for its other end.
+    let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = if input::is_dash(input) { Handle::stdin().ok() } else { open(input) };
+    input.is_some() && input == open(path)
+}
+
+/// A pipe, a terminal or `/dev/null` holds nothing that a write could destroy.
+#[cfg(unix)]
+fn is_stream(kind: FileType) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    kind.is_fifo() || kind.is_char_device()
+}
+
+#[cfg(not(unix))]
+fn is_stream(kind: FileType) -> bool {
+    !kind.is_file()
+}
