@@ -2,6 +2,8 @@
 
 use super::parse::is_header;
 use super::words::{self, Word};
+use super::{Condition, Filter, NodeRef, Operand, Statement, Subject, Teaching};
+use std::collections::BTreeMap;
 
 fn line_ending(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
@@ -37,14 +39,85 @@ pub fn set_header(text: &str, key: &str, value: Option<&str>) -> String {
     let mut new = value.map(|value| format!("{key} {value}"));
     // A setting may stand twice with one value. Backwards, so that line numbers stay true.
     for old in head.iter().filter(has_key).rev() {
-        let (first, (last_line, end)) = (&old[0], old[old.len() - 1].end);
-        let indent: String = lines[first.line - 1].chars().take(first.column - 1).collect();
-        let comment: String = lines[last_line - 1].chars().skip(end - 1).collect();
-        let line = format!("{indent}{}{comment}", new.take().unwrap_or_default());
-        lines.splice(first.line - 1..last_line, (!line.trim().is_empty()).then_some(line));
+        replace(&mut lines, old, new.take().as_slice());
     }
     if let Some(line) = new {
         lines.insert(head.last().and_then(|line| line.last()).map_or(0, |word| word.end.0), line);
     }
     joined(text, lines.iter().map(String::as_str))
+}
+
+/// Puts other lines in the place of the statements that start on the given lines.
+pub(crate) fn replace_statements(text: &str, new: &BTreeMap<usize, Vec<String>>) -> String {
+    let mut lines: Vec<String> = words::lines(text).map(str::to_owned).collect();
+    for old in words::split(text).unwrap_or_default().iter().rev() {
+        if let Some(new) = new.get(&old[0].line) {
+            replace(&mut lines, old, new);
+        }
+    }
+    joined(text, lines.iter().map(String::as_str))
+}
+
+/// The statement's indentation and its comment stay.
+fn replace(lines: &mut Vec<String>, old: &[Word], new: &[String]) {
+    let (first, (last_line, end)) = (&old[0], old[old.len() - 1].end);
+    let indent: String = lines[first.line - 1].chars().take(first.column - 1).collect();
+    let comment: String = lines[last_line - 1].chars().skip(end - 1).collect();
+    let text = format!("{indent}{}{comment}", new.join(&format!("\n{indent}")));
+    let kept = text.lines().filter(|line| !line.trim().is_empty());
+    lines.splice(first.line - 1..last_line, kept.map(str::to_owned));
+}
+
+impl Statement {
+    /// Every node that it names, apart from those in a caption or among a command's words.
+    pub(crate) fn nodes_mut(&mut self) -> Vec<&mut NodeRef> {
+        match self {
+            Statement::WaitUntil { condition, .. }
+            | Statement::Expect(condition)
+            | Statement::Teach(Teaching::Option(_, condition)) => condition_nodes(condition),
+            Statement::Teach(Teaching::Check(statement) | Teaching::Solution(statement)) => {
+                statement.nodes_mut()
+            }
+            Statement::Let { node, .. }
+            | Statement::Node(_, node)
+            | Statement::DiskLatency(node, _)
+            | Statement::ApplyLatency(node, _)
+            | Statement::Clock(node, _)
+            | Statement::ClockAhead(node, _)
+            | Statement::Command { host: node, .. } => vec![node],
+            Statement::Partition(groups) => groups.iter_mut().flatten().collect(),
+            Statement::Cut(nodes)
+            | Statement::Teach(Teaching::Show(
+                Subject::Nodes(nodes) | Subject::Entries(_, nodes),
+            )) => nodes.iter_mut().collect(),
+            Statement::CutOneWay(from, to)
+            | Statement::Heal(Some((from, to)))
+            | Statement::Link { from, to, .. } => vec![from, to],
+            Statement::Messages(_, Filter { from, to, .. })
+            | Statement::Teach(Teaching::Show(Subject::Messages(Filter { from, to, .. }))) => {
+                from.iter_mut().chain(to).collect()
+            }
+            Statement::Client { request, via, .. } => {
+                request.nodes_mut().into_iter().chain(via).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn condition_nodes(condition: &mut Condition) -> Vec<&mut NodeRef> {
+    match condition {
+        Condition::Same(first, second)
+        | Condition::Different(first, second)
+        | Condition::Compare(first, _, _, Operand::Of(second, _)) => vec![first, second],
+        Condition::Is(node, _)
+        | Condition::Compare(node, ..)
+        | Condition::Members(_, Operand::Of(node, _))
+        | Condition::Log(node, _)
+        | Condition::Logged(node, _)
+        | Condition::Exited(node, _) => vec![node],
+        Condition::Voters(nodes) => nodes.iter_mut().collect(),
+        Condition::Not(condition) => condition_nodes(condition),
+        _ => Vec::new(),
+    }
 }

@@ -1,23 +1,18 @@
-//! Clicks and edits. Each only changes the text; the run follows from that.
+//! Clicks. Each only adds lines to the text; the run follows from that.
 
-use super::{Session, Work};
+use super::history::History;
+use super::{Playhead, Session, Work};
 use crate::scenario::{
-    Filter, MessageAction, NodeRef, ParseError, Scenario, Statement, Time, edit, words,
+    Filter, MessageAction, NodeRef, ParseError, Scenario, Statement, Step, Time, edit, words,
 };
 use crate::trace::{Flight, Message, MessageId, Transit};
 
-const UNDO_STEPS: usize = 200;
-/// Undo keeps fewer steps of a very long text.
-const UNDO_BYTES: usize = 32 << 20;
-
-#[derive(Default)]
-pub(super) struct Past {
-    undo: Vec<Work>,
-    redo: Vec<Work>,
-    /// A run of keystrokes is one step of undo.
-    is_typing: bool,
-    /// The first line that a click has written, until the run has shown that it works.
-    on_trial: Option<usize>,
+/// A click, until the run has shown that it works.
+pub(super) struct Trial {
+    /// The first line that it has written.
+    line: usize,
+    /// The work and its steps of Undo before it.
+    before: (Work, History),
 }
 
 /// The scenario up to the playhead.
@@ -54,13 +49,24 @@ impl Session {
         let text = edit::append(&text, &lines);
         let scenario = Scenario::parse(&text).map_err(|error| refusal(&error))?;
 
+        let before = (self.snapshot(), self.history.clone());
+        let branches = drops_future || self.has_watched_ahead();
         self.remember();
-        if drops_future {
-            self.work.fork(&format!("from {} s", self.time.clock()));
+        if branches {
+            let name = format!("from {} s", self.time.clock());
+            self.work.current = self.work.add_branch(&name, String::new());
         }
-        self.past.on_trial = Some(first_line);
+        let is_command = |step: &Step| matches!(step.statement, Statement::Command { .. });
+        self.work.is_typed = scenario.steps.last().is_some_and(is_command);
+        self.trial = Some(Trial { line: first_line, before });
         self.continue_with(text, scenario, self.time + (wait - elapsed));
         Ok(())
+    }
+
+    /// Whether the playhead has been moved back from something that happened after the last line.
+    fn has_watched_ahead(&self) -> bool {
+        let latest = self.run.story.lines.last().map_or(Time::ZERO, |line| line.time);
+        latest > self.time || self.frontier > self.run.now()
     }
 
     /// The statement that does this to one message and no other, if it can be done now.
@@ -102,19 +108,20 @@ impl Session {
             && !(drops_future || self.is_replaying() || self.mistake.is_some())
             && let Ok(scenario) = Scenario::parse(&text)
         {
+            let watched = self.watched();
             self.continue_with(text, scenario, self.time + (wait - elapsed));
+            self.frontier = watched;
         }
     }
 
-    fn continue_with(&mut self, text: String, scenario: Scenario, playhead: Time) {
+    pub(super) fn continue_with(&mut self, text: String, scenario: Scenario, time: Time) {
         self.work.branch_mut().text = text;
         self.edits += 1;
-        self.player = super::playback::Player::default();
+        (self.player, self.frontier) = (super::playback::Player::default(), Time::ZERO);
         match self.run.adopt(scenario) {
-            Ok(()) => self.goal = Some(playhead),
-            Err(scenario) => self.start_over(*scenario, playhead),
+            Ok(()) => self.goal = Some(Playhead::after(time)),
+            Err(scenario) => self.start_over(*scenario, Playhead::after(time)),
         }
-        self.renew_what_if();
     }
 
     fn stem(&self) -> Stem {
@@ -171,113 +178,14 @@ impl Session {
             return;
         };
         let failure = ending.failure.as_ref().filter(|_| !ending.reached_last_line());
-        if let Some((line, failure)) = self.past.on_trial.take().zip(failure)
+        if let Some((Trial { line, before: (work, history) }, failure)) =
+            self.trial.take().zip(failure)
             && failure.line >= line
         {
             self.refusal = Some(format!("That cannot be done: {}.", failure.message));
-            self.undo();
-            self.past.redo.pop();
-        }
-    }
-
-    /// Takes what is typed. With a mistake in it, it is kept as a draft and the last good run stays.
-    pub fn type_text(&mut self, text: &str) {
-        if self.work.draft.as_deref().unwrap_or(self.text()) == text {
-            return;
-        }
-        if !self.past.is_typing {
-            self.remember();
-        }
-        self.past.is_typing = true;
-        if let Err(mistake) = self.replace_text(text) {
-            (self.work.draft, self.mistake) = (Some(text.to_owned()), Some(mistake));
-            self.edits += 1;
-        }
-    }
-
-    pub fn discard_draft(&mut self) {
-        let last_good = self.text().to_owned();
-        self.type_text(&last_good);
-    }
-
-    /// Reruns the branch from another text, as one step of undo.
-    pub fn rewrite(&mut self, text: &str) -> Result<(), ParseError> {
-        Scenario::parse(text)?;
-        self.remember();
-        self.replace_text(text)
-    }
-
-    fn replace_text(&mut self, text: &str) -> Result<(), ParseError> {
-        let scenario = Scenario::parse(text)?;
-        (self.work.draft, self.mistake) = (None, None);
-        self.continue_with(text.to_owned(), scenario, self.time());
-        Ok(())
-    }
-
-    pub fn switch_branch(&mut self, branch: usize) {
-        if branch < self.work.branches.len() {
-            let mut work = self.work_now();
-            work.current = branch;
+            self.history = history;
             self.restore(work);
         }
-    }
-
-    pub fn delete_branch(&mut self) {
-        if self.work.branches.len() > 1 {
-            self.remember();
-            let mut work = self.work.clone();
-            work.branches.remove(work.current);
-            work.current = work.current.saturating_sub(1);
-            self.restore(work);
-        }
-    }
-
-    /// Goes on in a new branch with another text.
-    pub(crate) fn branch_off(&mut self, name: &str, text: String) {
-        self.remember();
-        let mut work = self.work_now();
-        work.fork(name);
-        work.branch_mut().text = text;
-        self.restore(work);
-    }
-
-    pub fn can_undo(&self) -> bool {
-        !self.past.undo.is_empty()
-    }
-
-    pub fn can_redo(&self) -> bool {
-        !self.past.redo.is_empty()
-    }
-
-    pub fn undo(&mut self) {
-        if let Some(work) = self.past.undo.pop() {
-            self.past.redo.push(self.work_now());
-            self.restore(work);
-        }
-    }
-
-    pub fn redo(&mut self) {
-        if let Some(work) = self.past.redo.pop() {
-            self.past.undo.push(self.work_now());
-            self.restore(work);
-        }
-    }
-
-    fn restore(&mut self, work: Work) {
-        (self.work, self.past.is_typing, self.past.on_trial) = (work, false, None);
-        self.edits += 1;
-        self.load_branch();
-    }
-
-    fn remember(&mut self) {
-        self.work = self.work_now();
-        let bytes: usize = self.work.branches.iter().map(|branch| branch.text.len()).sum();
-        let room = UNDO_STEPS.min(UNDO_BYTES / bytes.max(1));
-        let Past { undo, redo, is_typing, .. } = &mut self.past;
-        undo.drain(..undo.len().saturating_sub(room));
-        undo.push(self.work.clone());
-        redo.clear();
-        *is_typing = false;
     }
 }
 

@@ -6,7 +6,11 @@
 mod acting;
 mod acts;
 mod beats;
+mod editing;
+mod forms;
+mod history;
 mod playback;
+mod playhead;
 pub mod sequence;
 pub mod share;
 pub mod terminal;
@@ -14,7 +18,9 @@ mod what_if;
 mod work;
 
 pub use acts::{ACTS, Destination};
+pub use forms::{HeaderChange, header_value, names_in};
 pub use playback::{Halt, Landmark, Speed};
+pub use playhead::Playhead;
 pub use what_if::WhatIf;
 pub use work::{Branch, Work, WorkError};
 
@@ -23,18 +29,23 @@ use crate::run::Run;
 use crate::scenario::{ParseError, Scenario, Time};
 use crate::story::Present;
 use crate::trace::{Cursor, State, Trace, View};
+use history::History;
 
 /// What the page opens on.
 pub const FIRST_SCENARIO: &str = "raftlab 1\ncluster 5\n";
 
 pub type Start = fn(Scenario) -> Run;
 
+fn first_scenario() -> Scenario {
+    Scenario::parse(FIRST_SCENARIO).expect("the first scenario is valid")
+}
+
 pub struct Session {
     pub run: Run,
     pub what_if: Option<WhatIf>,
     /// Playback halts on reaching each of these.
     pub stops: Vec<Cursor>,
-    /// Why the latest click was taken back. The page takes it to show.
+    /// Why the latest click was taken back, or a comparison has ended. The page takes it to show.
     pub refusal: Option<String>,
     /// What is wrong with the draft.
     pub mistake: Option<ParseError>,
@@ -42,17 +53,22 @@ pub struct Session {
     pub runs: u32,
     /// Goes up whenever the work changes.
     pub edits: u32,
+    /// Goes up whenever the run beside this one is replaced.
+    pub comparisons: u32,
     pub history_bytes: usize,
     /// Makes each run: [`Run::new`], unless the page has yet to load the model of etcd.
     pub start: Start,
     work: Work,
-    past: acting::Past,
+    history: History,
+    /// Whether the latest step of Undo is a line that is still being typed.
+    is_typing: bool,
+    trial: Option<acting::Trial>,
     view: View,
     time: Time,
     /// Where the playhead goes once the run has got there.
-    goal: Option<Time>,
+    goal: Option<Playhead>,
     destination: Option<Destination>,
-    /// How far the run had got before it started over only to rebuild its history.
+    /// How far the run had got before it started over with the same text. It goes that far again.
     frontier: Time,
     player: playback::Player,
 }
@@ -60,19 +76,21 @@ pub struct Session {
 impl Session {
     /// A text with a mistake in it opens as a draft, beside a plain cluster.
     pub fn open(work: Work, start: Start) -> Session {
-        let plain = Scenario::parse(FIRST_SCENARIO).expect("the first scenario is valid");
         let mut session = Session {
-            run: start(plain),
+            run: start(first_scenario()),
             what_if: None,
             stops: Vec::new(),
             refusal: None,
             mistake: None,
             runs: 0,
             edits: 0,
+            comparisons: 0,
             history_bytes: limits::HISTORY_BYTES,
             start,
-            work,
-            past: acting::Past::default(),
+            history: History::stored_in(&work),
+            work: work.without_history(),
+            is_typing: false,
+            trial: None,
             view: View::default(),
             time: Time::ZERO,
             goal: None,
@@ -104,22 +122,41 @@ impl Session {
     }
 
     pub fn time(&self) -> Time {
-        self.goal.unwrap_or(self.time)
+        self.goal.map_or(self.time, |goal| goal.time)
     }
 
+    /// The text that runs, which is the last that had no mistake.
     pub fn text(&self) -> &str {
         &self.work.branch().text
+    }
+
+    pub fn editor_text(&self) -> &str {
+        self.work.editor_text()
     }
 
     pub fn work(&self) -> &Work {
         &self.work
     }
 
-    /// With the playhead in it, for saving.
+    /// With the playhead and the steps of Undo in it, for saving.
     pub fn work_now(&self) -> Work {
-        let mut work = self.work.clone();
-        work.branch_mut().playhead_us = self.time().0;
+        let mut work = self.snapshot();
+        self.history.store_in(&mut work);
         work
+    }
+
+    fn snapshot(&self) -> Work {
+        let (mut work, playhead) = (self.work.clone(), self.playhead());
+        let branch = work.branch_mut();
+        (branch.playhead_us, branch.playhead_beats) = (playhead.time.0, playhead.beats);
+        branch.watched_us = self.watched().0;
+        work
+    }
+
+    /// How far the run has gone on after its last line, which its text does not say.
+    fn watched(&self) -> Time {
+        let has_idled = self.run.ending.as_ref().is_some_and(|end| end.time < self.run.now());
+        if has_idled { self.run.now().max(self.frontier) } else { self.frontier }
     }
 
     pub fn status(&self) -> Present {
@@ -156,11 +193,11 @@ impl Session {
         self.goal.is_some()
             || self.run.ending.is_none()
             || is_behind
-            || self.what_if.as_mut().is_some_and(|other| other.catch_up(&self.run, steps))
+            || self.what_if.as_ref().map(|other| other.catch_up).is_some_and(|go| go(self, steps))
     }
 
     fn reach_goal(&mut self) {
-        let Some(goal) = self.goal else {
+        let Some(Playhead { time: goal, beats }) = self.goal else {
             return;
         };
         let is_done =
@@ -170,9 +207,7 @@ impl Session {
             self.goal = None;
             self.time = goal.min(self.run.now());
             self.view.seek_time(&self.run.trace, self.time);
-            if self.player.opens_at_start {
-                self.go_to_first_statement();
-            }
+            self.go_within_instant(beats);
             self.rebuild_if_dropped();
         }
     }
@@ -182,30 +217,24 @@ impl Session {
         self.run.trace.keep_history(self.history_bytes, Some(self.time));
         if self.view.is_in_dropped_history(&self.run.trace) {
             let frontier = self.run.now().max(self.frontier);
-            self.start_over(self.run.scenario.clone(), self.time);
+            self.start_over(self.run.scenario.clone(), Playhead::after(self.time));
             self.frontier = frontier;
         }
     }
 
-    fn start_over(&mut self, scenario: Scenario, playhead: Time) {
+    fn start_over(&mut self, scenario: Scenario, playhead: Playhead) {
         self.run = (self.start)(scenario);
-        self.run.trace.keep_history(self.history_bytes, Some(playhead));
+        self.run.trace.keep_history(self.history_bytes, Some(playhead.time));
         (self.view, self.time, self.goal) = (View::default(), Time::ZERO, Some(playhead));
         self.frontier = Time::ZERO;
         self.runs += 1;
     }
 
     fn load_branch(&mut self) {
-        let scenario = Scenario::parse(self.text()).or_else(|_| {
-            let text =
-                std::mem::replace(&mut self.work.branch_mut().text, FIRST_SCENARIO.to_owned());
-            self.work.draft = Some(text);
-            Scenario::parse(FIRST_SCENARIO)
-        });
-        self.mistake = self.work.draft.as_deref().and_then(|draft| Scenario::parse(draft).err());
-        let playhead = Time(self.work.branch().playhead_us).min(limits::RUN_TIME);
-        self.start_over(scenario.expect("the first scenario is valid"), playhead);
-        (self.what_if, self.destination) = (None, None);
-        self.player = playback::Player::at(playhead);
+        let (scenario, mistake) = self.work.parse();
+        self.start_over(scenario, self.work.branch().playhead());
+        self.frontier = Time(self.work.branch().watched_us).min(limits::RUN_TIME);
+        (self.mistake, self.destination) = (mistake, None);
+        self.player = playback::Player::opened();
     }
 }

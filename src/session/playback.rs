@@ -1,7 +1,7 @@
 //! Moves the playhead: playing, stepping, seeking and jumping. None of it changes the run.
 
-use super::Session;
 use super::beats::{self, Beat};
+use super::{Playhead, Session};
 use crate::scenario::{MessageKind, Time};
 use crate::story::{Line, Topic};
 use crate::trace::{Cursor, Flight, Transit};
@@ -45,21 +45,16 @@ pub enum Landmark {
 
 #[derive(Default)]
 pub(super) struct Player {
-    /// Statements at time zero are still to be played, one by one.
-    pub opens_at_start: bool,
-    /// Playback halts at the last line of a scenario that was opened, but not of one being clicked.
+    /// Playback halts at the last line of a scenario that was opened, but not of one that is
+    /// being clicked or that was watched for longer.
     halts_at_last_line: bool,
     /// Time left to read a caption.
     reading: Time,
 }
 
 impl Player {
-    pub fn at(playhead: Time) -> Player {
-        Player {
-            opens_at_start: playhead == Time::ZERO,
-            halts_at_last_line: true,
-            reading: Time::ZERO,
-        }
+    pub fn opened() -> Player {
+        Player { halts_at_last_line: true, reading: Time::ZERO }
     }
 }
 
@@ -77,6 +72,7 @@ impl Session {
         let pace = self.pace(speed);
         let mut target = self.time + Time((real.0 as f64 * pace).ceil() as u64);
         let last_line = (self.run.ending.as_ref().map(|ending| (ending.time, ending.cursor)))
+            .filter(|(time, _)| self.frontier <= *time)
             .filter(|end| {
                 self.player.halts_at_last_line && (self.time, self.state().cursor) < *end
             });
@@ -187,24 +183,20 @@ impl Session {
 
     /// To just after everything that happens by `time`.
     pub fn seek(&mut self, time: Time) {
-        (self.player.reading, self.player.opens_at_start) = (Time::ZERO, false);
-        self.goal = Some(time.min(crate::limits::RUN_TIME));
+        self.player.reading = Time::ZERO;
+        self.goal = Some(Playhead::after(time.min(crate::limits::RUN_TIME)));
         self.reach_goal();
     }
 
     /// To just after this event and its immediate consequences.
     pub fn seek_cursor(&mut self, cursor: Cursor) {
-        (self.player.reading, self.player.opens_at_start, self.goal) = (Time::ZERO, false, None);
+        (self.player.reading, self.goal) = (Time::ZERO, None);
         self.view.seek(&self.run.trace, cursor);
         while beats::step_within(&mut self.view, &self.run).is_some() {}
         let line = self.run.story.until(cursor).last().map(|line| line.time);
         // The story outlives dropped history, and still knows the time.
         self.time = self.state().time.max(line.unwrap_or_default());
         self.rebuild_if_dropped();
-    }
-
-    pub(super) fn go_to_first_statement(&mut self) {
-        self.seek_cursor(1);
     }
 
     pub fn step_forward(&mut self) {

@@ -1,9 +1,13 @@
-//! A person's work as the browser stores it: branches of scenario text.
+//! A person's work as the browser stores it: branches of scenario text, and the steps of Undo.
 
-use crate::scenario::{Scenario, Statement, Step, Time};
+use super::history::{History, StoredStep};
+use super::{FIRST_SCENARIO, Playhead};
+use crate::limits;
+use crate::scenario::{ParseError, Scenario, Statement, Step, Time};
 use serde::{Deserialize, Serialize};
 
-const FORMAT: u64 = 1;
+/// Format 1 lacks the fields that have a default.
+const FORMAT: u64 = 2;
 
 /// Stored as JSON with these very names, so a change to them needs a new format and a migration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,15 +15,32 @@ pub struct Work {
     format: u64,
     pub branches: Vec<Branch>,
     pub current: usize,
-    /// What is typed in the editor, while it has a mistake.
+    /// What is typed in the editor for the current branch, while it has a mistake.
     pub draft: Option<String>,
+    /// Whether the latest change was typed. Such a step is kept even after it has been undone.
+    #[serde(default)]
+    pub(super) is_typed: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) undo: Vec<StoredStep>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) redo: Vec<StoredStep>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
     pub name: String,
+    /// The last text that had no mistake.
     pub text: String,
     pub playhead_us: u64,
+    /// See [`Playhead::beats`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub playhead_beats: Option<u32>,
+    /// How far the run was watched, if that is past its last line.
+    #[serde(default)]
+    pub watched_us: u64,
+    /// The branch's draft, while another branch is the current one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parked_draft: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -30,11 +51,34 @@ pub enum WorkError {
     Damaged,
 }
 
+impl Branch {
+    pub fn playhead(&self) -> Playhead {
+        Playhead { time: Time(self.playhead_us).min(limits::RUN_TIME), beats: self.playhead_beats }
+    }
+}
+
 impl Work {
     pub fn of(text: &str, playhead: Time) -> Work {
-        let main =
-            Branch { name: "main".to_owned(), text: text.to_owned(), playhead_us: playhead.0 };
-        Work { format: FORMAT, branches: vec![main], current: 0, draft: None }
+        Work::at(text, Playhead { time: playhead, beats: None })
+    }
+
+    pub fn at(text: &str, playhead: Playhead) -> Work {
+        let main = Branch {
+            name: "main".to_owned(),
+            text: text.to_owned(),
+            playhead_us: playhead.time.0,
+            playhead_beats: playhead.beats,
+            ..Branch::default()
+        };
+        Work {
+            format: FORMAT,
+            branches: vec![main],
+            current: 0,
+            draft: None,
+            is_typed: false,
+            undo: Vec::new(),
+            redo: Vec::new(),
+        }
     }
 
     pub fn to_json(&self) -> String {
@@ -50,6 +94,7 @@ impl Work {
             Ok(Stamp { format }) if format > FORMAT => Err(WorkError::Newer(format)),
             _ => (serde_json::from_str::<Work>(json).ok())
                 .filter(|work| work.current < work.branches.len())
+                .map(|work| Work { format: FORMAT, ..work })
                 .ok_or(WorkError::Damaged),
         }
     }
@@ -62,27 +107,82 @@ impl Work {
         &mut self.branches[self.current]
     }
 
-    /// Whether no branch is of an etcd cluster, or has captions.
+    /// The draft if there is one, and otherwise the current branch's text.
+    pub fn editor_text(&self) -> &str {
+        self.draft.as_deref().unwrap_or(&self.branch().text)
+    }
+
+    /// Every branch's text and draft.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &String> {
+        let branches = self.branches.iter();
+        branches.flat_map(|it| [&it.text].into_iter().chain(&it.parked_draft)).chain(&self.draft)
+    }
+
+    /// Whether nothing in it has captions or is of an etcd cluster, nor can be after an Undo.
     pub fn is_plain(&self) -> bool {
         let tells = |step: &Step| matches!(step.statement, Statement::Say(_) | Statement::Teach(_));
-        let mut scenarios = self.branches.iter().flat_map(|branch| Scenario::parse(&branch.text));
+        // Parsing every step of Undo would take too long, so the mere word counts there.
+        let names_etcd = |text: &String| text.to_ascii_lowercase().contains("etcd");
+        let mut scenarios = self.texts().flat_map(|text| Scenario::parse(text));
         scenarios.all(|it| it.header.settings().etcd.is_none() && !it.steps.iter().any(tells))
+            && !History::stored_in(self).steps().any(|step| step.texts().any(names_etcd))
     }
 
-    /// Playheads aside.
-    pub fn says_the_same(&self, other: &Work) -> bool {
-        let texts = |work: &'_ Work| {
-            work.branches.iter().map(|branch| branch.text.clone()).collect::<Vec<_>>()
-        };
-        self.draft == other.draft && texts(self) == texts(other)
+    /// Whether it has nothing that `other` lacks, playheads aside.
+    pub fn is_within(&self, other: &Work) -> bool {
+        let is_same_history = self.undo == other.undo && self.redo == other.redo;
+        self.texts().eq(other.texts()) && (is_same_history || !self.has_history())
     }
 
-    /// Goes on in a copy of the current branch.
-    pub(super) fn fork(&mut self, wanted_name: &str) {
+    pub fn has_history(&self) -> bool {
+        !(self.undo.is_empty() && self.redo.is_empty())
+    }
+
+    pub fn without_history(self) -> Work {
+        Work { undo: Vec::new(), redo: Vec::new(), ..self }
+    }
+
+    /// A draft stays with the branch in which it was typed.
+    pub(super) fn switch(&mut self, branch: usize) {
+        self.branch_mut().parked_draft = self.draft.take();
+        self.current = branch;
+        self.draft = self.branch_mut().parked_draft.take();
+    }
+
+    /// Returns the new branch's place. It has the current one's playhead.
+    pub(super) fn add_branch(&mut self, wanted_name: &str, text: String) -> usize {
         let numbered = (2..).map(|number| format!("{wanted_name} ({number})"));
         let mut names = std::iter::once(wanted_name.to_owned()).chain(numbered);
         let name = names.find(|name| self.branches.iter().all(|branch| branch.name != *name));
-        self.branches.push(Branch { name: name.unwrap_or_default(), ..self.branch().clone() });
-        self.current = self.branches.len() - 1;
+        let (name, playhead_us) = (name.unwrap_or_default(), self.branch().playhead_us);
+        self.branches.push(Branch { name, text, playhead_us, ..Branch::default() });
+        self.branches.len() - 1
+    }
+
+    /// The current branch's scenario, and the mistake in its draft. A text with a mistake becomes
+    /// the draft. A draft without one, which an earlier release refused, becomes the text.
+    pub(super) fn parse(&mut self) -> (Scenario, Option<ParseError>) {
+        let mistake = self.draft.as_deref().and_then(|draft| Scenario::parse(draft).err());
+        if let Some(draft) = self.draft.take_if(|_| mistake.is_none()) {
+            self.set_text_aside(draft);
+        }
+        let error = match Scenario::parse(&self.branch().text) {
+            Ok(scenario) => return (scenario, mistake),
+            Err(error) => error,
+        };
+        let plain = FIRST_SCENARIO.to_owned();
+        if mistake.is_some() {
+            self.set_text_aside(plain);
+        } else {
+            self.draft = Some(std::mem::replace(&mut self.branch_mut().text, plain));
+        }
+        (super::first_scenario(), mistake.or(Some(error)))
+    }
+
+    fn set_text_aside(&mut self, replacement: String) {
+        let text = std::mem::replace(&mut self.branch_mut().text, replacement);
+        if text != FIRST_SCENARIO {
+            self.add_branch("earlier text", text);
+        }
     }
 }

@@ -136,6 +136,21 @@ it("settings start a cluster of another size, and refuse nonsense", async (lab) 
   assert.equal(await lab.text(), "raftlab 1\ncluster a b c\nset heartbeat 50ms\n");
 });
 
+it("settings keep the title in a new run, and a text with a typo in a rerun", async (lab) => {
+  await lab.visit();
+  await lab.open("raftlab 1\ntitle Mine\ncluster 3\nwait 1s\n");
+  const typed = `${await lab.text()}heal\ncrsh n1\n`;
+  await lab.page.getByLabel("Scenario text").fill(typed);
+  await lab.click("Settings");
+  await lab.click("Rerun this scenario");
+  await lab.sees("The text in the Scenario tab has a mistake. Line 6", ".complaint");
+  await lab.page.keyboard.press("Escape");
+  assert.equal(await lab.text(), typed);
+  await lab.click("Settings");
+  await lab.click("Start a new run");
+  assert.equal(await lab.text(), 'raftlab 1\ntitle "Mine"\ncluster 3\n');
+});
+
 it("a log of ten thousand entries can be read anywhere", async (lab) => {
   await lab.visit("open=examples/3-long-log");
   await lab.digest();

@@ -29,6 +29,69 @@ it("branches, the playhead and a half-typed edit survive a reload", async (lab) 
   assert.equal(await lab.text(), MINE);
 });
 
+it("a typo stays in its branch, even if the branch is left before the typing rests", async (lab) => {
+  await working(lab);
+  await lab.seek("PageDown");
+  await lab.click("Crash");
+  const typed = `${await lab.text()}crsh n2\n`;
+  const branches = lab.page.getByLabel("Branch", { exact: true });
+  await lab.page.getByLabel("Scenario text").fill(typed);
+  await branches.selectOption({ index: 0 });
+  assert.equal(await lab.text(), MINE);
+  await branches.selectOption({ index: 1 });
+  assert.equal(await lab.text(), typed);
+});
+
+it("discarded edits come back with Undo, before and after a reload", async (lab) => {
+  await working(lab);
+  const typed = `${await lab.text()}heal\ncrsh n2\n`;
+  await lab.page.getByLabel("Scenario text").fill(typed);
+  await lab.click("Discard edits");
+  await lab.click("Undo", lab.page.locator(".notice"));
+  assert.equal(await lab.text(), typed);
+  await lab.click("Discard edits");
+  await lab.page.reload();
+  assert.equal(await lab.text(), MINE);
+  await lab.click("Undo");
+  assert.equal(await lab.text(), typed);
+});
+
+it("after a link that was cut short, a reload comes back to the work", async (lab) => {
+  await working(lab);
+  await lab.visit(fragmentOf("raftlab 1\ncluster linked\n").slice(0, -9));
+  await lab.sees("was cut short", ".notice");
+  await lab.click("Crash");
+  await lab.page.reload();
+  assert.equal(await lab.text(), `${MINE}crash n1\n`);
+});
+
+it("the browser is asked once to keep its storage, when there is work in it", async (lab) => {
+  await lab.page.addInitScript(() => {
+    window.asked = 0;
+    navigator.storage.persist = () => Promise.reject(new Error(`refusal ${++window.asked}`));
+  });
+  const asked = () => lab.page.evaluate(() => window.asked);
+  await lab.visit();
+  assert.equal(await asked(), 0);
+  await lab.click("Write");
+  await lab.click("Write");
+  assert.equal(await asked(), 1);
+});
+
+it("a reproduction of a report is stored only once it is kept", async (lab) => {
+  const stored = () => lab.page.evaluate(() => Object.keys(localStorage).filter((key) => key.startsWith("raftlab.work.")).length);
+  await lab.visit("diagnose");
+  await lab.page.getByRole("button", { name: /example/ }).click();
+  await lab.click("Watch it happen");
+  await lab.digest();
+  await lab.click("Heal network");
+  const text = await lab.text();
+  assert.equal(await stored(), 0);
+  await lab.click("Keep in this browser");
+  await lab.page.reload();
+  assert.deepEqual([await lab.text(), await stored(), await lab.page.locator(".unsaved").count()], [text, 1, 0]);
+});
+
 it("two tabs that change the same work each keep theirs", async (lab) => {
   await working(lab);
   const second = new Lab(await lab.page.context().newPage(), lab.site);
@@ -98,6 +161,21 @@ for (const [name, failure] of Object.entries(failures)) {
     await question.accept();
   });
 }
+
+it("in a full storage, the steps of Undo of older work give way to new work", async (lab) => {
+  await working(lab);
+  await lab.tab("Scenario");
+  await lab.page.getByLabel("Scenario text").fill("x".repeat(50_000));
+  await lab.click("Discard edits");
+  const older = lab.page.url();
+  await lab.page.evaluate(failures.full);
+  await lab.open("raftlab 1\ncluster newer\n");
+  await lab.page.reload();
+  await lab.node("newer").waitFor();
+  await lab.visit(new URL(older).hash.slice(1));
+  await lab.node("n3").waitFor();
+  assert.deepEqual([await lab.text(), await lab.button("Undo").isDisabled()], [MINE, true]);
+});
 
 it("work stored in format 1 opens whole", async (lab) => {
   const stored = readFileSync(join(root, "tests/compat/format-1/work.json"), "utf8");

@@ -85,16 +85,74 @@ it("acting in the past branches, and can be undone and redone", async (lab) => {
   assert.equal(await lab.text(), branched);
 });
 
+async function whatIf(lab, setting, value) {
+  await lab.click("What if…");
+  await lab.page.getByLabel("Setting to change").selectOption({ label: setting });
+  const field = lab.page.getByRole("dialog").getByLabel(setting, { exact: true });
+  await (setting === "Deliberate mistake" ? field.selectOption(value) : field.fill(value));
+  await lab.click("Compare");
+}
+
 it("what if shows both runs, where they part and how long each could not write", async (lab) => {
   await opened(lab);
-  await lab.click("What if…");
-  await lab.page.getByLabel("Setting to change").selectOption({ label: "Election timeout" });
-  await lab.page.getByLabel("Election timeout", { exact: true }).fill("200ms");
-  await lab.click("Compare");
+  await whatIf(lab, "Election timeout", "200ms");
   await lab.sees(/write for [12]\.\d+s, and with election-timeout 200ms for \d+ms\. The runs part at 2\./, ".comparison");
   assert.equal(await lab.page.locator("#timeline .parting").count(), 1);
   await lab.click("Go on in that run");
   assert.match(await lab.text(), /^set election-timeout 200ms$/m);
+});
+
+it("a second what if replaces the first, and the comparison can be stopped", async (lab) => {
+  await opened(lab, "raftlab 1\ncluster 3\nset mistake forget-vote\nwait 5s\n");
+  const questions = [
+    ["Election timeout", "200ms", "election-timeout 200ms"],
+    ["Election timeout", "3s", "election-timeout 3s"],
+    ["Deliberate mistake", "none", "mistake none"],
+  ];
+  for (const [setting, value, label] of questions) {
+    await whatIf(lab, setting, value);
+    await lab.sees(`and with ${label} for`, ".comparison");
+    await lab.sees(`What if: ${label}`, "#timeline");
+  }
+  await lab.click("Stop comparing");
+  await lab.page.locator(".comparison").waitFor({ state: "detached" });
+});
+
+it("after Crash on the leader, what if crashes the other run's leader", async (lab) => {
+  await opened(lab, "raftlab 1\ncluster 5\nwait 2.5s\n");
+  await lab.seek("End");
+  await lab.click("Crash");
+  await whatIf(lab, "Election timeout", "3s");
+  await lab.sees("the other run first waits until it has one", ".comparison");
+  await lab.click("Go on in that run");
+  await lab.seek("End");
+  await lab.sees("the leader, crashes", ".story");
+});
+
+it("a link opens between two crashes of one instant", async (lab, newLab) => {
+  await opened(lab, "raftlab 1\ncluster 5\nwait 2s\ncrash n1\ncrash n2\n");
+  await jump(lab, "fault", "next");
+  const other = await (await newLab()).visit(new URL(await lab.link()).hash.slice(1));
+  await other.sees("4 of 5 voters up");
+  assert.doesNotMatch(await other.node("n2").getAttribute("aria-label"), /Crashed/);
+});
+
+it("main keeps the election that was watched, and a deleted branch comes back", async (lab) => {
+  await opened(lab, "raftlab 1\ncluster 3\ncampaign n1\nwait 1s\n");
+  await lab.seek("End");
+  await lab.click("Crash");
+  await lab.speed("10× speed");
+  await lab.click("Play");
+  await lab.sees(/n[23] leads term/, ".sentence");
+  await jump(lab, "fault", "previous");
+  await lab.click("Write");
+  const branched = await lab.text();
+  await lab.click("Delete this branch");
+  await lab.seek("End");
+  await lab.sees(/n[23] leads term/, ".sentence");
+  await lab.click("Undo", lab.page.locator(".notice", { hasText: "is deleted" }));
+  assert.equal(await lab.text(), branched);
+  assert.equal(await lab.page.locator(".notice").count(), 0);
 });
 
 it("a story line opens to its reason, and an entry to its journey", async (lab) => {
@@ -152,6 +210,15 @@ it("editing reruns the scenario, and a mistake leaves the last good run", async 
   await lab.sees("isolate", ".editor .keyword");
   await lab.click("Reference");
   await lab.sees("Joint consensus", "dialog .reference");
+});
+
+it("a line that does nothing is told of on opening, and marked in the editor", async (lab) => {
+  await opened(lab, "raftlab 1\ncluster 3\nclock n1 ahead 2s\n");
+  await lab.sees(/Line 3: .* does nothing here/, ".notice");
+  await lab.tab("Scenario");
+  await lab.sees("3clock n1", ".line.doubtful");
+  await lab.page.getByLabel("Scenario text").fill("raftlab 1\ncluster 3\nheal\nsay “hello”\n");
+  await lab.sees("Line 4: curly quotes", ".tabs .banner.warn");
 });
 
 it("leaving the playground with the caret in the editor breaks nothing", async (lab) => {

@@ -2,7 +2,7 @@
 
 use crate::digest;
 use raftlab::scenario::link::Link;
-use raftlab::session::Work;
+use raftlab::session::{Session, Work};
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
@@ -39,4 +39,16 @@ fn saved_work_of_format_1_keeps_its_branches_and_its_draft() {
         ("from 2.500 s", 4_000_000)
     );
     assert_eq!(work.draft.as_deref(), Some("raftlab 1\ncluster 5\ncrsh"));
+}
+
+#[test]
+fn saved_work_of_format_2_keeps_its_place_its_drafts_and_its_undo() {
+    let work = Work::from_json(include_str!("format-2/work.json")).unwrap();
+    let mut session = Session::open(work, raftlab::run::Run::new);
+    while session.catch_up(1_000) {}
+    assert_eq!((session.state().awake().len(), session.run.now().millis()), (4, 5_000));
+    session.undo();
+    assert!(session.editor_text().ends_with("wait 2s\ncrash n1\ncrash n2\ncrsh"));
+    session.switch_branch(1);
+    assert!(session.editor_text().ends_with("wait 1s\nheal\nhael"));
 }

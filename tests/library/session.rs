@@ -1,11 +1,17 @@
 //! What the page does to a run: scrubbing, clicking, branching and comparing.
 
+mod forms;
+mod keeping;
+mod model;
+mod what_if;
+
 use crate::generated::{ACTIONS, eventful_scenario, filled, seeded};
 use crate::support::{finished, parsed};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use raftlab::scenario::link::Link;
 use raftlab::scenario::{Keyword, MessageAction, Statement, Time};
-use raftlab::session::{FIRST_SCENARIO, Halt, Landmark, Session, Speed, Work, share};
+use raftlab::session::{FIRST_SCENARIO, Halt, Landmark, Playhead, Session, Speed, Work, share};
 use raftlab::trace::State;
 
 const FRAME: Time = Time::from_millis(16);
@@ -16,6 +22,24 @@ fn catch_up(session: &mut Session) {
 
 fn opened(text: &str) -> Session {
     let mut session = Session::open(Work::of(text, Time::ZERO), raftlab::run::Run::new);
+    catch_up(&mut session);
+    session
+}
+
+/// Through the JSON that the browser stores. It has yet to simulate.
+fn reopened(work: &Work) -> Session {
+    Session::open(Work::from_json(&work.to_json()).unwrap(), raftlab::run::Run::new)
+}
+
+fn reloaded(session: &Session) -> Session {
+    let mut session = reopened(&session.work_now());
+    catch_up(&mut session);
+    session
+}
+
+fn followed_link(session: &Session) -> Session {
+    let (link, beats) = Link::parse_within(&session.link_fragment().unwrap()).unwrap().unwrap();
+    let mut session = reopened(&Work::at(&link.text, Playhead { time: link.playhead, beats }));
     catch_up(&mut session);
     session
 }
@@ -71,7 +95,9 @@ fn perform(session: &mut Session, click: Click) {
             let ids: Vec<_> = session.state().flights.keys().copied().collect();
             let statement =
                 (!ids.is_empty()).then(|| session.statement_for(action, *which.get(&ids)));
-            statement.flatten().into_iter().for_each(|statement| session.act(&statement).unwrap());
+            if let Some(statement) = statement.flatten().filter(|_| session.mistake.is_none()) {
+                session.act(&statement).unwrap();
+            }
         }
         Click::Play(frames) => (0..frames).for_each(|_| _ = session.play(FRAME, Speed::Fixed(1.3))),
         Click::Seek(share) => {
@@ -166,10 +192,7 @@ fn a_click_that_cannot_be_done_is_taken_back_with_its_reason() {
 fn a_mistake_in_the_editor_keeps_both_the_draft_and_the_last_good_run() {
     let mut session = opened(FIRST_SCENARIO);
     session.type_text("raftlab 1\ncluster 3\ncrsh n1\n");
-    let reopened = Session::open(
-        Work::from_json(&session.work_now().to_json()).unwrap(),
-        raftlab::run::Run::new,
-    );
+    let reopened = reloaded(&session);
     assert_eq!((reopened.text(), reopened.mistake.as_ref().unwrap().line), (FIRST_SCENARIO, 3));
 }
 

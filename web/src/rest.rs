@@ -35,6 +35,7 @@ fn load(app: Owner) -> Result<Rest, SplitLoaderError> {
     app.with(|| {
         Hunt::provide();
         Desk::provide();
+        editor::announce_warnings(crate::lab::lab());
     });
     Ok(Rest { draw, start: Run::new, demo: || teach::demo_episode(1) })
 }

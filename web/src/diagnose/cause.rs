@@ -6,7 +6,6 @@ use crate::lab::lab;
 use crate::ui::{browser, button, classes, heading, styled_button};
 use leptos::prelude::*;
 use raftlab::report::{Cause, Certainty, Echo};
-use raftlab::scenario::Time;
 use raftlab::session::{ACTS, Destination};
 
 pub fn card((rank, cause): (usize, &Cause)) -> AnyView {
@@ -49,7 +48,7 @@ fn trial(cause: &Cause, is_first: bool) -> AnyView {
     let watch = |class: &'static str, label: &'static str, scenario: &str, is_fix: bool| {
         let scenario = scenario.to_owned();
         styled_button(class, label, move || {
-            lab.open(&scenario, Time::ZERO);
+            lab.open_unsaved(&scenario);
             if is_fix {
                 lab.go(|session| session.head_for(Destination::Act(ACTS.len() - 1)));
             }

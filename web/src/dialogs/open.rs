@@ -66,7 +66,9 @@ pub fn content(close: Callback<()>) -> AnyView {
             paragraph("soft", "Whatever you click or type is kept here, in this browser only.")
         }
         saved => {
-            view! { <ul class="shelf">{saved.into_iter().map(item).collect_view()}</ul> }.into_any()
+            let advice = "A browser may delete this, as Safari does after seven days without a \
+                          visit. To keep a run for good, download it under Share.";
+            view! { <ul class="shelf">{saved.into_iter().map(item).collect_view()}</ul>{paragraph("soft", advice)} }.into_any()
         }
     };
     let chosen = move |event| {

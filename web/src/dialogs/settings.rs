@@ -3,8 +3,8 @@
 use crate::lab::lab;
 use crate::ui::{Field, button, capitalised, live, paragraph, row, styled_button};
 use leptos::prelude::*;
-use raftlab::scenario::{Header, Scenario, Time, edit};
-use raftlab::session::FIRST_SCENARIO;
+use raftlab::scenario::{Header, Keyword, Mistake, Time};
+use raftlab::session::{HeaderChange, header_value, names_in};
 
 /// One line of the header.
 pub struct Knob {
@@ -12,7 +12,7 @@ pub struct Knob {
     pub key: &'static str,
     pub label: &'static str,
     /// Empty for free text.
-    pub options: &'static [&'static str],
+    options: &'static [&'static str],
     pub hint: &'static str,
 }
 
@@ -59,38 +59,30 @@ pub const KNOBS: &[Knob] = &[
     knob("set snapshot-count", "Snapshot every", &[], "In applied entries."),
     knob("set catch-up-entries", "Entries kept", &[], "Behind a snapshot."),
     knob(
-        "set mistake",
-        "Deliberate mistake",
-        &[NONE, "reply-before-sync", "forget-vote", "apply-uncommitted"],
-        "A wrong host around the real library.",
+        "set on-removal",
+        "When removed",
+        &["keep-running", "stop"],
+        "Real hosts stop such a node.",
     ),
+    knob("set mistake", "Deliberate mistake", &[NONE], "A wrong host around the real library."),
 ];
 
 impl Knob {
     pub fn value(&self, header: &Header) -> String {
-        match self.key.strip_prefix("set ") {
-            Some(name) => {
-                (raftlab::etcd::settings_of(header).all().iter().map(|setting| setting.words()))
-                    .find(|(known, _)| *known == name)
-                    .map_or(NONE.to_owned(), |(_, value)| value)
-            }
-            None if self.key == "seed" => header.seed.to_string(),
-            None => header
-                .to_string()
-                .lines()
-                .find_map(|line| line.strip_prefix("cluster "))
-                .unwrap_or_default()
-                .to_owned(),
-        }
+        let absent = if self.key == "cluster" { "" } else { NONE };
+        header_value(header, self.key).unwrap_or_else(|| absent.to_owned())
+    }
+
+    pub fn options(&self) -> Vec<String> {
+        let mistakes = Mistake::ALL.iter().filter(|_| self.key == "set mistake");
+        let words = self.options.iter().copied().chain(mistakes.map(|mistake| mistake.word()));
+        words.map(str::to_owned).collect()
     }
 
     pub fn field(&self, value: &str) -> Field {
         let field = match self.options {
             [] => Field::text(self.label, ""),
-            options => Field::choice(
-                self.label,
-                options.iter().map(|option| (*option).to_owned()).collect(),
-            ),
+            _ => Field::choice(self.label, self.options()),
         };
         field.set(value);
         field
@@ -99,8 +91,9 @@ impl Knob {
     /// What follows the key in the header, or `None` to leave the line out.
     pub fn written(&self, field: Field) -> Option<String> {
         match field.raw().trim() {
-            "" | NONE => None,
-            names if self.key == "cluster" => Some(names.to_owned()),
+            "" => None,
+            names if self.key == "cluster" => Some(names_in(names).join(" ")),
+            NONE => None,
             _ => Some(field.to_string()),
         }
     }
@@ -119,44 +112,31 @@ pub fn content(close: Callback<()>) -> AnyView {
         (StoredValue::new(fields), StoredValue::new(header.title.unwrap_or_default()));
     let complaint = RwSignal::new(String::new());
 
-    let rewritten = move |text: &str| {
-        let changed = |(_, before, field): &&(&Knob, String, Field)| field.raw() != *before;
-        let text = (fields.read_value().iter().filter(changed)).fold(
-            text.to_owned(),
-            |text, (knob, _, field)| {
-                edit::set_header(&text, knob.key, knob.written(*field).as_deref())
-            },
-        );
-        match title.raw() {
-            same if same == old_title.get_value() => text,
-            new => edit::set_header(
-                &text,
-                "title",
-                (!new.trim().is_empty()).then(|| title.to_string()).as_deref(),
-            ),
+    let changes = move || {
+        let fields = fields.read_value();
+        let changed = fields.iter().filter(|(_, before, field)| field.raw() != *before);
+        let mut changes: Vec<HeaderChange> =
+            changed.map(|(knob, _, field)| (knob.key, knob.written(*field))).collect();
+        if title.raw() != old_title.get_value() {
+            changes.push(("title", (!title.raw().trim().is_empty()).then(|| title.to_string())));
         }
+        changes
     };
-    let finish = move |done: Result<(), raftlab::ParseError>| match done {
+    let finish = move |done: Result<(), raftlab::ParseError>, whose: &str| match done {
         Ok(()) => close.run(()),
         Err(error) => {
-            complaint.set(format!("{} Nothing was changed.", capitalised(&error.to_string())))
+            let error = capitalised(&error.to_string());
+            complaint.set(format!("{whose}{error} Nothing was changed."));
         }
     };
     let rerun = move || {
-        let text = untrack(|| rewritten(&lab.peek(|session| session.text().to_owned())));
-        finish(lab.change(|session| session.rewrite(&text)));
+        let done = lab.change(|session| session.rerun_with(&untrack(changes)));
+        let is_draft = lab.peek(|session| session.mistake.is_some());
+        finish(done, if is_draft { "The text in the Scenario tab has a mistake. " } else { "" });
     };
     let afresh = move || {
-        let header = lab.peek(|session| {
-            let Header { cluster, hosts, seed, set, .. } = session.run.scenario.header.clone();
-            if cluster.is_empty() && hosts.is_empty() {
-                FIRST_SCENARIO.to_owned()
-            } else {
-                Header { cluster, hosts, seed, set, ..Header::default() }.to_string()
-            }
-        });
-        let text = untrack(|| rewritten(&header));
-        finish(Scenario::parse(&text).map(|_| lab.open(&text, Time::ZERO)));
+        let text = lab.peek(|session| session.new_run_with(&untrack(changes)));
+        finish(text.map(|text| lab.open(&text, Time::ZERO)), "");
     };
     view! {
         <div class="wide">{title.view()}</div>

@@ -3,21 +3,20 @@
 mod completion;
 mod highlight;
 mod reference;
+mod warnings;
 
 pub use reference::content as reference;
+pub use warnings::announce_on_opening as announce_warnings;
 
 use crate::lab::{Part, lab};
 use crate::ui::{browser, button, capitalised, classes, drawn, effect, paragraph, set_if_new};
 use completion::Completion;
-use gloo::timers::callback::Timeout;
 use leptos::html::{Div, Textarea};
 use leptos::prelude::*;
 use raftlab::session::Session;
 
 /// As `editor.css` sets it.
 const LINE_PX: i32 = 20;
-/// Typing reruns the scenario once it rests for this long.
-const REST_MS: u32 = 250;
 
 #[derive(PartialEq)]
 struct Marks {
@@ -50,37 +49,27 @@ pub fn Editor() -> impl IntoView {
     let lab = lab();
     let (area, backdrop) = (NodeRef::<Textarea>::new(), NodeRef::<Div>::new());
     let height = browser::size_of(backdrop);
+    // An edit that ends in the same text still has to replace what is shown.
     let stored = Memo::new(move |_| {
-        lab.read_text(|session| {
-            session.work().draft.as_deref().unwrap_or(session.text()).to_owned()
-        })
+        lab.read_text(|session| (session.editor_text().to_owned(), session.edits))
     });
-    let (typed, scroll) = (RwSignal::new(stored.get_untracked()), RwSignal::new((0, 0)));
+    let (typed, scroll) = (RwSignal::new(stored.get_untracked().0), RwSignal::new((0, 0)));
     let marks = Memo::new(move |_| {
         lab.time.track();
         lab.read(marks)
     });
 
-    let pending = StoredValue::new_local(None::<Timeout>);
-    let opening = untrack(|| lab.openings());
-    let commit = move || {
-        // A focused text area is blurred as it leaves the page, when its state is already gone.
-        let is_pending = pending.try_write_value().is_some_and(|mut timer| timer.take().is_some());
-        if is_pending && untrack(|| lab.openings()) == opening {
-            lab.change(|session| session.type_text(&typed.read_untracked()));
-        }
-    };
+    let doubts = Memo::new(move |_| lab.read_text(warnings::of));
+
     let changed = move || {
         area.get_untracked().into_iter().for_each(|area| typed.set(area.value()));
-        pending.set_value(Some(Timeout::new(REST_MS, commit)));
+        lab.type_text(typed.get_untracked());
     };
-    let leaving = window_event_listener(leptos::ev::pagehide, move |_| commit());
-    on_cleanup(move || leaving.remove());
     effect(move || {
-        let (Some(area), text) = (area.get(), stored.get()) else {
+        let (Some(area), (text, _)) = (area.get(), stored.get()) else {
             return;
         };
-        if area.value() != text && pending.read_value().is_none() {
+        if area.value() != text && !lab.is_typing() {
             area.set_value(&text);
             set_if_new(typed, area.value());
         }
@@ -103,10 +92,11 @@ pub fn Editor() -> impl IntoView {
     let in_view = move || {
         let (first, count) =
             ((scroll.get().0 / LINE_PX) as usize, height.get().y as usize / LINE_PX as usize + 2);
-        let (marks, text) = (marks.read(), typed.read());
+        let (marks, text, doubts) = (marks.read(), typed.read(), doubts.read());
         let line = |(number, line): (usize, &str)| {
             let flags = [
                 ("current", marks.current == Some(number)),
+                ("doubtful", doubts.iter().any(|warning| warning.line == number)),
                 ("wrong", marks.wrong.as_ref().is_some_and(|(line, _)| *line == number)),
             ];
             (number, classes("line", &flags), line.to_owned())
@@ -120,7 +110,10 @@ pub fn Editor() -> impl IntoView {
         lines.iter().map(line).collect_view().into_any()
     };
     let complaint = move |(wrong, is_draft): &(Option<String>, bool)| {
-        let discard = move || lab.change(Session::discard_draft);
+        let discard = move || {
+            lab.change(Session::discard_draft);
+            lab.offer_undo("The edits are discarded.");
+        };
         let banner = wrong.clone().map(|text| view! { <div class="banner bad">{paragraph("", text)}{is_draft.then(|| button("Discard edits", discard))}</div> });
         banner.into_any()
     };
@@ -148,7 +141,7 @@ pub fn Editor() -> impl IntoView {
                 }
                 on:click=move |_| completion.update()
                 on:keydown=move |event| completion.key(&event)
-                on:blur=move |_| commit()
+                on:blur=move |_| lab.finish_typing()
                 on:scroll=move |event| {
                     let area = event_target::<web_sys::Element>(&event);
                     scroll.set((area.scroll_top(), area.scroll_left()));
@@ -157,6 +150,7 @@ pub fn Editor() -> impl IntoView {
         </div>
         <div role="status">
             {drawn(move || (marks.read().wrong.clone().map(|(_, text)| text), lab.read_text(|session| session.mistake.is_some())), complaint)}
+            {warnings::banner(doubts)}
         </div>
         <div class="row foot">
             {completion.view()}

@@ -1,40 +1,29 @@
 //! The controls that concern no single node.
 
-use super::{commands, names};
+use super::{commands, names, node_buttons};
 use crate::lab::{Lab, Selection};
 use crate::ui::{Field, button, checkbox, command, drawn, form, heading, paragraph, row};
 use leptos::prelude::*;
 use raftlab::scenario::{Keyword, MessageKind};
-use raftlab::session::Session;
+use raftlab::session::{Session, names_in};
 
-/// The first of `n1`, `n2`, … that comes after every node so far.
-pub fn new_name(session: &Session) -> String {
-    let taken = names(session);
-    (taken.len() + 1..)
-        .map(|number| format!("n{number}"))
-        .find(|name| !taken.contains(name))
-        .unwrap_or_default()
-}
+/// The names of the nodes at the playhead.
+type Nodes = Signal<Vec<String>>;
 
 pub fn controls(lab: Lab) -> AnyView {
-    let nodes = lab.peek(names);
-    let pick = |(slot, name): (usize, &String)| {
-        button(name.clone(), move || {
-            lab.select(Selection::Node(raftlab::trace::NodeId::from_slot(slot)))
-        })
-    };
+    let nodes = Signal::derive(move || lab.read(names));
     let (caption, statement) = (Field::text("Caption", ""), Field::text("Any statement", ""));
     let mut parts = vec![
         paragraph(
             "soft",
             "Select a node, a link, a message or a log entry to see its state and act on it.",
         ),
-        row(nodes.iter().enumerate().map(pick).collect()),
+        node_buttons(|_, name| Some(name.to_owned()), Selection::Node),
     ];
     parts.extend(clients(lab));
-    parts.extend(network(lab, &nodes));
-    parts.extend(membership(lab, &nodes));
-    parts.extend(messages(lab, &nodes));
+    parts.extend(network(nodes));
+    parts.extend(membership(nodes));
+    parts.extend(messages(lab, nodes));
     parts.extend([
         heading("Scenario"),
         form(&[caption], &["Say"], move |_| format!("say {caption}")),
@@ -84,11 +73,10 @@ fn clients(lab: Lab) -> Vec<AnyView> {
     ]
 }
 
-fn network(lab: Lab, nodes: &[String]) -> Vec<AnyView> {
-    let usual = lab.peek(|session| session.state().links.usual);
-    let side = Field::several("Nodes", nodes.to_vec());
-    let setting = |label, name: &'static str, button, value: String| {
-        let field = Field::text(label, value);
+fn network(nodes: Nodes) -> Vec<AnyView> {
+    let side = Field::several("Nodes", nodes);
+    let setting = |label, name: &'static str, button, read: fn(&Session) -> String| {
+        let field = Field::following(label, read);
         form(&[field], &[button], move |_| format!("set {name} {field}"))
     };
     vec![
@@ -98,29 +86,32 @@ fn network(lab: Lab, nodes: &[String]) -> Vec<AnyView> {
             _ => format!("cut {side}"),
         }),
         row(vec![
-            setting("Latency", "latency", "Set latency", usual.latency.to_string()),
-            setting("Loss", "loss", "Set loss", usual.loss.to_string()),
-            setting("Duplication", "duplication", "Set duplication", usual.duplication.to_string()),
-            setting(
-                "Every disk's sync",
-                "disk-latency",
-                "Set disks",
-                lab.peek(|session| session.run.story.settings().disk_latency.to_string()),
-            ),
+            setting("Latency", "latency", "Set latency", |it| {
+                it.state().links.usual.latency.to_string()
+            }),
+            setting("Loss", "loss", "Set loss", |it| it.state().links.usual.loss.to_string()),
+            setting("Duplication", "duplication", "Set duplication", |it| {
+                it.state().links.usual.duplication.to_string()
+            }),
+            setting("Every disk's sync", "disk-latency", "Set disks", |it| {
+                it.disk_latency().to_string()
+            }),
         ]),
     ]
 }
 
-fn membership(lab: Lab, nodes: &[String]) -> Vec<AnyView> {
-    let (name, added) =
-        (Field::text("New node", lab.peek(new_name)), Field::text("Names to add", ""));
-    let (removed, manual) = (Field::several("To remove", nodes.to_vec()), RwSignal::new(false));
+fn membership(nodes: Nodes) -> Vec<AnyView> {
+    let name = Field::following("New node", Session::new_node_name);
+    let (added, removed) = (Field::text("Names to add", ""), Field::several("To remove", nodes));
+    let manual = RwSignal::new(false);
+    // Raft makes one change at a time, so each of several waits for the one before it.
+    let add = move |manner: &str| {
+        let names = names_in(&name.raw()).join(&format!("{manner}\nadd "));
+        format!("add {names}{manner} &")
+    };
     let joint = move |_: &str| {
-        let added: String = added
-            .raw()
-            .split_whitespace()
-            .map(|name| format!(" add {}", raftlab::scenario::Quoted(name)))
-            .collect();
+        let added: String =
+            names_in(&added.raw()).iter().map(|name| format!(" add {name}")).collect();
         format!(
             "change{added}{}{} &",
             removed.after("remove"),
@@ -130,9 +121,9 @@ fn membership(lab: Lab, nodes: &[String]) -> Vec<AnyView> {
     vec![
         heading("Membership"),
         form(&[name], &["Add voter", "Add learner", "Add, not started"], move |verb| match verb {
-            "Add voter" => format!("add {name} &"),
-            "Add learner" => format!("add {name} learner &"),
-            _ => format!("add {name} unstarted &"),
+            "Add voter" => add(""),
+            "Add learner" => add(" learner"),
+            _ => add(" unstarted"),
         }),
         form(&[added, removed], &["Change jointly"], joint),
         row(vec![
@@ -142,10 +133,10 @@ fn membership(lab: Lab, nodes: &[String]) -> Vec<AnyView> {
     ]
 }
 
-fn messages(lab: Lab, nodes: &[String]) -> Vec<AnyView> {
-    let any = |options: Vec<String>| std::iter::once(String::new()).chain(options).collect();
-    let (from, to) =
-        (Field::choice("From", any(nodes.to_vec())), Field::choice("To", any(nodes.to_vec())));
+fn messages(lab: Lab, nodes: Nodes) -> Vec<AnyView> {
+    let any = |options: Vec<String>| [vec![String::new()], options].concat();
+    let any_node = Signal::derive(move || any(nodes.get()));
+    let (from, to) = (Field::choice("From", any_node), Field::choice("To", any_node));
     let kind =
         Field::choice("Type", any(MessageKind::ALL.iter().map(ToString::to_string).collect()));
     let holds = move || lab.read(|session| session.state().holds.clone());

@@ -4,19 +4,29 @@ use super::{commands, facts};
 use crate::lab::{Lab, word};
 use crate::ui::{Field, form, heading};
 use leptos::prelude::*;
-use raftlab::trace::NodeId;
+use raftlab::trace::{LinkQuality, NodeId};
 
 pub fn inspect(lab: Lab, first: NodeId, second: NodeId) -> AnyView {
-    let (a, b, quality) = lab.peek(|session| {
-        (word(session, first), word(session, second), session.state().links.quality(first, second))
-    });
+    let (a, b) = lab.peek(|session| (word(session, first), word(session, second)));
     let ways = [format!("{a} {b}"), format!("{a} -> {b}"), format!("{b} -> {a}")];
     let labels = ["both ways".to_owned(), format!("{a} → {b}"), format!("{b} → {a}")];
-    let (way, latency, loss) = (
-        Field::choice("Direction", labels.to_vec()),
-        Field::text("Latency", quality.latency),
-        Field::text("Loss", quality.loss),
-    );
+    let way = Field::choice("Direction", labels.to_vec());
+    let chosen = Signal::derive(move || labels.iter().position(|it| *it == way.raw()).unwrap_or(0));
+    // Where the two directions differ, the field for both is empty, which leaves them as they are.
+    let quality = move |label, read: fn(LinkQuality) -> String| {
+        Field::following(label, move |session| {
+            let links = &session.state().links;
+            let [there, back] =
+                [links.quality(first, second), links.quality(second, first)].map(read);
+            match chosen.get() {
+                0 if there != back => String::new(),
+                2 => back,
+                _ => there,
+            }
+        })
+    };
+    let latency = quality("Latency", |link| link.latency.to_string());
+    let loss = quality("Loss", |link| link.loss.to_string());
     let heal = format!("heal {a} {b}");
     let directions = move |session: &raftlab::session::Session| {
         let (links, names) = (&session.state().links, &session.trace().names);
@@ -38,7 +48,7 @@ pub fn inspect(lab: Lab, first: NodeId, second: NodeId) -> AnyView {
         heading(format!("The link between {a} and {b}")),
         facts(&["Direction", "State", "Latency", "Loss", "Duplication"], directions),
         form(&[way, latency, loss], &["Set link", "Cut"], move |verb| {
-            let way = &ways[labels.iter().position(|label| *label == way.raw()).unwrap_or(0)];
+            let way = &ways[chosen.get()];
             match verb {
                 "Cut" => format!("cut {way}"),
                 _ => format!("link {way}{}{}", latency.after("latency"), loss.after("loss")),

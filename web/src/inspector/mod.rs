@@ -6,20 +6,28 @@ mod link;
 mod message;
 mod node;
 
-pub use cluster::new_name;
 pub use node::process_commands;
 
-use crate::lab::{Selection, lab, names};
-use crate::ui::{command, drawn, row, styled_button, table};
+use crate::lab::{Selection, lab, names, word};
+use crate::ui::{button, command, drawn, row, styled_button, table};
 use leptos::prelude::*;
 use raftlab::session::Session;
 use raftlab::story::journey::Traveller;
+use raftlab::trace::NodeId;
 
 #[component]
 pub fn Inspector() -> impl IntoView {
     let lab = lab();
-    // Forms keep what was typed in them for as long as the selection and the nodes stay the same.
-    let subject = move || (lab.selected(), lab.read(names));
+    // Forms keep what was typed and ticked in them for as long as they are about the same thing.
+    let subject = move || {
+        let selection = lab.selected();
+        let nodes = match selection {
+            Selection::Node(node) => vec![node],
+            Selection::Link(first, second) => vec![first, second],
+            _ => Vec::new(),
+        };
+        (selection, lab.read(|session| nodes.iter().map(|node| word(session, *node)).collect()))
+    };
     let show = move |(selection, _): &(Selection, Vec<String>)| {
         let back =
             styled_button("link", "‹ The whole cluster", move || lab.select(Selection::Cluster));
@@ -34,6 +42,22 @@ pub fn Inspector() -> impl IntoView {
         view! { {(*selection != Selection::Cluster).then_some(back)}{body} }.into_any()
     };
     view! { <div class="inspector scrolls">{drawn(subject, show)}</div> }
+}
+
+/// A button for each node at the playhead that `label` has a text for.
+fn node_buttons(
+    label: impl Fn(NodeId, &str) -> Option<String> + Send + Sync + 'static,
+    selection: impl Fn(NodeId) -> Selection + Copy + Send + Sync + 'static,
+) -> AnyView {
+    let lab = lab();
+    let pick = move |(slot, name): (usize, &String)| {
+        let node = NodeId::from_slot(slot);
+        Some(button(label(node, name)?, move || lab.select(selection(node))))
+    };
+    drawn(
+        move || lab.read(names),
+        move |all| row(all.iter().enumerate().filter_map(&pick).collect()),
+    )
 }
 
 /// Boxed, so that the code that draws it is compiled once.

@@ -1,12 +1,12 @@
 //! One node: its beliefs, its store, its machine and its own log.
 
-use super::{Commands, Rows, commands, fact, facts, names};
+use super::{Commands, Rows, commands, fact, facts, node_buttons};
 use crate::lab::{Lab, Selection, word};
-use crate::ui::{Field, button, capitalised, drawn, form, heading, paragraph, row};
+use crate::ui::{Field, capitalised, drawn, form, heading, paragraph, row};
 use leptos::prelude::*;
 use raftlab::session::Session;
 use raftlab::story;
-use raftlab::trace::{NodeId, Operation, Status};
+use raftlab::trace::{Machine, NodeId, Operation, Status};
 
 const KEYS_LISTED: usize = 50;
 const LINES_LISTED: usize = 30;
@@ -123,23 +123,22 @@ fn own_log(session: &Session, id: NodeId) -> String {
 }
 
 pub fn inspect(lab: Lab, id: NodeId) -> AnyView {
-    let (all, name, machine) =
-        lab.peek(|session| (names(session), word(session, id), session.state()[id].machine));
+    let (title, name) =
+        lab.peek(|session| (session.trace().name(id).to_owned(), word(session, id)));
     let name = StoredValue::new(name);
     let (key, value) = (Field::text("Key", "x"), Field::text("Value", "1"));
-    let tuning = |label, button, verb: &'static str, noun: &'static str, value: String| {
-        let field = Field::text(label, value);
-        form(&[field], &[button], move |_| format!("{verb} {} {noun} {field}", name.get_value()))
-    };
-    let link = |(slot, other): (usize, &String)| {
-        (slot != id.slot()).then(|| {
-            button(format!("Link to {other}"), move || {
-                lab.select(Selection::Link(id, NodeId::from_slot(slot)))
+    let tuning =
+        |label, button, verb: &'static str, noun: &'static str, read: fn(&Machine) -> String| {
+            let field = Field::following(label, move |session| {
+                let node = session.state().nodes.get(id.slot());
+                node.map(|node| read(&node.machine)).unwrap_or_default()
+            });
+            form(&[field], &[button], move |_| {
+                format!("{verb} {} {noun} {field}", name.get_value())
             })
-        })
-    };
+        };
     vec![
-        heading(all[id.slot()].clone()),
+        heading(title),
         commands(move |session| all_commands(session, id)),
         facts(&[], move |session| beliefs(session, id)),
         facts(&["Progress", "matched", "next_idx", "state"], move |session| progress(session, id)),
@@ -152,17 +151,16 @@ pub fn inspect(lab: Lab, id: NodeId) -> AnyView {
         }),
         heading("Its machine"),
         row(vec![
-            tuning("Disk sync", "Set disk", "disk", "latency", machine.disk_latency.to_string()),
-            tuning(
-                "Applying an entry",
-                "Set applying",
-                "apply",
-                "latency",
-                machine.apply_latency.to_string(),
-            ),
-            tuning("Clock rate", "Set clock", "clock", "rate", machine.clock.to_string()),
+            tuning("Disk sync", "Set disk", "disk", "latency", |it| it.disk_latency.to_string()),
+            tuning("Applying an entry", "Set applying", "apply", "latency", |it| {
+                it.apply_latency.to_string()
+            }),
+            tuning("Clock rate", "Set clock", "clock", "rate", |it| it.clock.to_string()),
         ]),
-        row(all.iter().enumerate().filter_map(link).collect()),
+        node_buttons(
+            move |other, name| (other != id).then(|| format!("Link to {name}")),
+            move |other| Selection::Link(id, other),
+        ),
         heading("Its own log, latest lines"),
         drawn(
             move || lab.read(|session| own_log(session, id)),

@@ -4,7 +4,7 @@ use super::{Edition, Highlight, Lab, Page, Selection, crash_guard};
 use crate::ui::{effect, set_if_new};
 use leptos::prelude::*;
 use raftlab::scenario::Time;
-use raftlab::session::Halt;
+use raftlab::session::{Halt, WhatIf};
 
 /// Simulating leaves the rest of a frame for drawing and input.
 const SLICE_MS: f64 = 12.0;
@@ -56,7 +56,8 @@ impl Lab {
         let is_shown = self.page.get_untracked() == Page::Playground;
         if self.playing.get_untracked() && is_shown && !self.awaits_rest.get_untracked() {
             let real = Time(((now - previous_ms).min(LONGEST_FRAME_MS) * 1e3) as u64);
-            let halt = self.change(|session| session.play(real, self.speed.get_untracked()));
+            let halt = self.adjust(|session| session.play(real, self.speed.get_untracked()));
+            self.settle();
             set_if_new(self.halt, halt);
             halt.into_iter().for_each(|halt| self.stop_at(halt));
         } else if self.busy.get_untracked() {
@@ -87,7 +88,9 @@ impl Lab {
             opened: before.opened,
             runs: session.runs,
             edits: session.edits,
+            comparisons: session.comparisons,
             has_ended: session.run.ending.is_some(),
+            is_compared: session.what_if.as_ref().is_some_and(WhatIf::is_ready),
             is_replaying: session.is_replaying(),
         };
         let (cursor, time) = (session.state().cursor, session.time());
@@ -121,6 +124,7 @@ impl Lab {
         if edition.edits != before.edits {
             self.promised.set_value(None);
             self.highlight.set(Highlight::default());
+            self.withdraw_undo();
             self.save();
         }
         let digest =

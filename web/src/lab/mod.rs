@@ -3,11 +3,14 @@
 mod crash_guard;
 mod frames;
 mod later;
+mod notices;
 mod routes;
 mod shelf;
+mod typing;
 pub mod worker;
 
 pub use later::{Part, Rest, later, once_loaded};
+pub use notices::{Notice, NoticeKind};
 pub use routes::Page;
 pub use shelf::Saved;
 
@@ -21,6 +24,7 @@ use raftlab::trace::{CallId, Cursor, Flight, Index, MessageId, NodeId, NodeSet, 
 pub struct Lab {
     session: StoredValue<Session, LocalStorage>,
     shelf: StoredValue<shelf::Shelf>,
+    typing: StoredValue<Option<typing::Typing>, LocalStorage>,
     /// Changes with the text or its run.
     edition: RwSignal<Edition>,
     cursor: RwSignal<Cursor>,
@@ -54,7 +58,9 @@ struct Edition {
     opened: u32,
     runs: u32,
     edits: u32,
+    comparisons: u32,
     has_ended: bool,
+    is_compared: bool,
     is_replaying: bool,
 }
 
@@ -87,13 +93,6 @@ pub enum Tab {
     Terminal,
 }
 
-#[derive(Clone, PartialEq)]
-pub struct Notice {
-    pub text: String,
-    /// Stays until it is dismissed.
-    pub is_warning: bool,
-}
-
 pub fn lab() -> Lab {
     expect_context()
 }
@@ -117,6 +116,7 @@ impl Lab {
                 Run::plain,
             )),
             shelf: StoredValue::default(),
+            typing: StoredValue::new_local(None),
             edition: RwSignal::default(),
             cursor: RwSignal::default(),
             time: RwSignal::default(),
@@ -160,7 +160,8 @@ impl Lab {
     }
 
     pub fn change<T>(self, change: impl FnOnce(&mut Session) -> T) -> T {
-        let result = change(&mut self.session.write_value());
+        self.finish_typing();
+        let result = self.adjust(change);
         self.settle();
         result
     }
@@ -179,7 +180,12 @@ impl Lab {
 
     /// Records a statement at the playhead, or says why not.
     pub fn act(self, statement: &str) {
-        if let Err(refusal) = self.change(|session| session.act(statement)) {
+        self.attempt(|session| session.act(statement));
+    }
+
+    /// Makes a change that may be refused, and shows the reason if it is.
+    pub fn attempt(self, change: impl FnOnce(&mut Session) -> Result<(), String>) {
+        if let Err(refusal) = self.change(change) {
             self.tell(refusal);
         }
     }
@@ -204,29 +210,5 @@ impl Lab {
             Selection::Cluster | Selection::Entry(_) | Selection::Call(_) => true,
         };
         if is_known { selection } else { Selection::Cluster }
-    }
-
-    /// A notice that goes by itself.
-    pub fn tell(self, text: impl Into<String>) {
-        const SHOWN_MS: u32 = 7_000;
-        let notice = self.post(text.into(), false);
-        gloo::timers::callback::Timeout::new(SHOWN_MS, move || self.dismiss(&notice)).forget();
-    }
-
-    pub fn warn(self, text: impl Into<String>) {
-        self.post(text.into(), true);
-    }
-
-    fn post(self, text: String, is_warning: bool) -> Notice {
-        let notice = Notice { text, is_warning };
-        self.notices.update(|notices| {
-            notices.retain(|old| old.is_warning && *old != notice);
-            notices.push(notice.clone());
-        });
-        notice
-    }
-
-    pub fn dismiss(self, notice: &Notice) {
-        self.notices.update(|notices| notices.retain(|other| other != notice));
     }
 }

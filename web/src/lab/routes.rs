@@ -1,13 +1,13 @@
 //! The URL's fragment says what is shown: a view, a share link, a bundled scenario or saved work.
 
-use super::{Edition, Highlight, Lab, Selection, Tab, crash_guard};
+use super::{Edition, Highlight, Lab, Selection, Tab, crash_guard, shelf};
 use crate::ui::{browser, capitalised, set_if_new};
 use crate::{gallery, teach};
 use gloo::events::{EventListener, EventListenerOptions};
 use leptos::prelude::*;
 use raftlab::scenario::Time;
 use raftlab::scenario::link::Link;
-use raftlab::session::{Destination, FIRST_SCENARIO, Session, Work};
+use raftlab::session::{Destination, FIRST_SCENARIO, Playhead, Session, Work};
 use std::num::NonZeroUsize;
 use wasm_bindgen::JsValue;
 
@@ -34,16 +34,26 @@ fn fragment() -> String {
     location().hash().unwrap_or_default().trim_start_matches('#').to_owned()
 }
 
+/// Changes the address, and neither opens what it names nor adds to the browser's history.
+fn correct_address(fragment: &str) {
+    let url = format!("#{fragment}");
+    let _ = window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&url)));
+}
+
 impl Lab {
     pub(super) fn follow_routes(self) {
         EventListener::new(&window(), "hashchange", move |_| self.route()).forget();
         EventListener::new(&window(), "pagehide", move |_| {
+            self.finish_typing();
             self.save_playhead();
             crash_guard::clear();
         })
         .forget();
         let can_prevent = EventListenerOptions::enable_prevent_default();
         EventListener::new_with_options(&window(), "beforeunload", can_prevent, move |event| {
+            self.finish_typing();
             if self.shelf.read_value().has_unstored_work() {
                 event.prevent_default();
             }
@@ -54,6 +64,11 @@ impl Lab {
 
     pub(super) fn route(self) {
         let fragment = fragment();
+        if self.is_typing() {
+            // The first saving of that work writes its own address over the new one.
+            self.finish_typing();
+            correct_address(&fragment);
+        }
         set_if_new(self.awaits_rest, false);
         if teach::is_embedded() && self.needed_rest().is_none() {
             return;
@@ -75,8 +90,8 @@ impl Lab {
                 Err(reason) => self.refuse(&reason),
             }
         } else {
-            match Link::parse(&fragment) {
-                Some(Ok(link)) => self.show_link(link),
+            match Link::parse_within(&fragment) {
+                Some(Ok((link, beats))) => self.show_link(link, beats),
                 Some(Err(error)) => self.refuse(&error.to_string()),
                 None if fragment.is_empty() => {
                     self.show(Work::of(FIRST_SCENARIO, Time::ZERO), None)
@@ -88,13 +103,17 @@ impl Lab {
         }
     }
 
-    /// What was open stays open.
+    /// What was open stays open, under its own address, so that a reload comes back to it.
     fn refuse(self, reason: &str) {
+        let home = self.home.get_untracked();
+        if !home.is_empty() {
+            correct_address(&home);
+        }
         self.warn(format!("{}.", capitalised(reason)));
     }
 
-    fn show_link(self, link: Link) {
-        let work = Work::of(&link.text, link.playhead);
+    fn show_link(self, link: Link, beats: Option<u32>) {
+        let work = Work::at(&link.text, Playhead { time: link.playhead, beats });
         if self.must_wait_for(&work) {
             return;
         }
@@ -137,7 +156,7 @@ impl Lab {
         let is_deadly = crash_guard::has_died_at(&fragment());
         crash_guard::mark(&fragment());
         self.shelf.write_value().hold(saved_as.filter(|_| !is_deadly), &work);
-        self.playing.set(work.branch().playhead_us == 0);
+        self.playing.set(work.branch().playhead() == Playhead::default());
         let start = self.peek(|session| session.start);
         let session =
             if is_deadly { Session::hold_back(&work, start) } else { Session::open(work, start) };
@@ -154,16 +173,44 @@ impl Lab {
         self.select(Selection::Cluster);
         self.highlight.set(Highlight::default());
         self.halt.set(None);
+        self.withdraw_undo();
+        self.typing.set_value(None);
         self.home.set(fragment());
     }
 
     /// Opens a text as new work, with a place of its own in the browser's history.
     pub fn open(self, text: &str, playhead: Time) {
+        if teach::is_embedded() {
+            return self.open_unsaved(text);
+        }
+        self.open_as(&shelf::new_id(), Work::of(text, playhead));
+    }
+
+    /// As [`Lab::open`], but the work stays in this tab's memory until [`Lab::keep`] is called.
+    pub fn open_unsaved(self, text: &str) {
+        self.open_as(&shelf::new_unsaved_id(), Work::of(text, Time::ZERO));
+    }
+
+    /// The work is on the shelf first, so that its address leads to it if it has to wait.
+    fn open_as(self, id: &str, work: Work) {
+        self.finish_typing();
+        let remark = self.shelf.write_value().put(id, &work);
+        let url = format!("#work={id}");
         let _ = window()
             .history()
-            .and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some("#")));
+            .and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(&url)));
         self.page.set(Page::Playground);
-        self.show(Work::of(text, playhead), None);
+        self.show(work, Some(id));
+        remark.into_iter().for_each(|remark| self.warn(remark));
+    }
+
+    pub fn is_unsaved(self) -> bool {
+        self.home.read().strip_prefix("work=").is_some_and(shelf::is_unsaved)
+    }
+
+    /// Stores unsaved work from now on.
+    pub fn keep(self) {
+        self.shelf.write_value().let_go();
         self.save();
     }
 
@@ -182,10 +229,7 @@ impl Lab {
         let home = format!("work={}", receipt.id);
         if self.home.get_untracked() != home {
             if self.page.get_untracked() == Page::Playground {
-                let url = format!("#{home}");
-                let _ = window().history().and_then(|history| {
-                    history.replace_state_with_url(&JsValue::NULL, "", Some(&url))
-                });
+                correct_address(&home);
             }
             self.home.set(home);
         }

@@ -4,16 +4,20 @@ use crate::ui::browser::storage;
 use raftlab::scenario::Scenario;
 use raftlab::session::Work;
 use std::collections::{BTreeMap, BTreeSet};
+use wasm_bindgen::{JsCast, JsValue};
 
 /// An ID follows: the time of its first saving in milliseconds, a dash and a random number.
 const PREFIX: &str = "raftlab.work.";
+/// Ends the ID of work that is not to be stored.
+const UNSAVED: &str = "-unsaved";
 
 #[derive(Default)]
 pub(super) struct Shelf {
     /// The open work's ID, and that work as this tab last read or wrote it.
     held: Option<(String, Work)>,
-    /// What the browser would not store. It lasts as long as the tab.
+    /// What the browser would not store, or is not to. It lasts as long as the tab.
     unstored: BTreeMap<String, Work>,
+    has_asked_to_persist: bool,
 }
 
 pub(super) struct Receipt {
@@ -28,6 +32,26 @@ pub struct Saved {
     pub detail: String,
 }
 
+pub(super) fn new_id() -> String {
+    format!("{}-{}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e6) as u32)
+}
+
+pub(super) fn new_unsaved_id() -> String {
+    new_id() + UNSAVED
+}
+
+pub(super) fn is_unsaved(id: &str) -> bool {
+    id.ends_with(UNSAVED)
+}
+
+/// The oldest first.
+fn stored_ids() -> BTreeSet<String> {
+    let keys = storage().into_iter().flat_map(|storage| {
+        (0..storage.length().unwrap_or(0)).filter_map(move |place| storage.key(place).ok()?)
+    });
+    keys.filter_map(|key| key.strip_prefix(PREFIX).map(str::to_owned)).collect()
+}
+
 fn stored(id: &str) -> Option<String> {
     storage()?.get_item(&format!("{PREFIX}{id}")).ok()?
 }
@@ -37,10 +61,37 @@ fn store(id: &str, work: &Work) -> bool {
         .is_some_and(|storage| storage.set_item(&format!("{PREFIX}{id}"), &work.to_json()).is_ok())
 }
 
+/// In a full storage the steps of Undo give way: those of the oldest work first, and its own last.
+fn store_making_room(id: &str, work: &Work) -> bool {
+    let frees_room = |other: &String| {
+        let found = stored(other).and_then(|json| Work::from_json(&json).ok());
+        found.filter(Work::has_history).is_some_and(|found| store(other, &found.without_history()))
+    };
+    store(id, work)
+        || stored_ids().iter().any(|other| other != id && frees_room(other) && store(id, work))
+        || work.has_history() && store(id, &work.clone().without_history())
+}
+
+/// Asks the browser not to evict this site's storage. Only secure pages have `navigator.storage`.
+fn ask_to_persist() -> Result<(), JsValue> {
+    let manager = js_sys::Reflect::get(&leptos::prelude::window().navigator(), &"storage".into())?;
+    let persist: js_sys::Function =
+        js_sys::Reflect::get(&manager, &"persist".into())?.dyn_into()?;
+    let answer: js_sys::Promise = persist.call0(&manager)?.dyn_into()?;
+    // Whatever the answer is, the work is stored in the same way.
+    leptos::task::spawn_local(async { drop(wasm_bindgen_futures::JsFuture::from(answer).await) });
+    Ok(())
+}
+
 impl Shelf {
     pub fn load(&self, id: &str) -> Result<Work, String> {
         if let Some(work) = self.unstored.get(id) {
             return Ok(work.clone());
+        }
+        if is_unsaved(id) {
+            return Err(
+                "this run was not kept in the browser, so it ended with its page".to_owned()
+            );
         }
         let elsewhere = "this address is of work saved in another browser, or deleted. To send a run to somebody, use Share";
         Work::from_json(&stored(id).ok_or(elsewhere)?).map_err(|error| error.to_string())
@@ -50,30 +101,44 @@ impl Shelf {
         self.held = id.map(|id| (id.to_owned(), work.clone()));
     }
 
+    /// Forgets the held work, so that the next saving gives it a new ID.
+    pub fn let_go(&mut self) {
+        if let Some((id, _)) = self.held.take() {
+            self.unstored.remove(&id);
+        }
+    }
+
     /// The held ID, unless another tab has changed that work since.
     fn own_id(&self) -> Option<String> {
         let (id, ours) = self.held.as_ref()?;
-        let is_ours = self.load(id).map_or(stored(id).is_none(), |found| found.says_the_same(ours));
+        let is_ours = self.load(id).map_or(stored(id).is_none(), |found| found.is_within(ours));
         is_ours.then(|| id.clone())
     }
 
     pub fn save(&mut self, work: Work) -> Receipt {
         let own = self.own_id();
-        let mut remark = (own.is_none() && self.held.is_some())
+        let copied = (own.is_none() && self.held.is_some())
             .then_some("Another tab has changed this work, so this tab goes on in a copy. Both are under Open.");
-        let id = own.unwrap_or_else(|| {
-            format!("{}-{}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e6) as u32)
-        });
-        if store(&id, &work) {
-            self.unstored.remove(&id);
-        } else if self.unstored.insert(id.clone(), work.clone()).is_none() {
-            remark = Some(
-                "The browser's storage is full or turned off, so this work lasts only as long as the tab. \
-                 Keep it with Share, or delete older work under Open.",
-            );
-        }
+        let id = own.unwrap_or_else(new_id);
+        let remark = self.put(&id, &work).or(copied);
         self.held = Some((id.clone(), work));
         Receipt { id, remark }
+    }
+
+    /// Returns what the person must be told.
+    pub fn put(&mut self, id: &str, work: &Work) -> Option<&'static str> {
+        if !is_unsaved(id) && store_making_room(id, work) {
+            self.unstored.remove(id);
+            if !std::mem::replace(&mut self.has_asked_to_persist, true) {
+                let _ = ask_to_persist();
+            }
+            return None;
+        }
+        let is_news = self.unstored.insert(id.to_owned(), work.clone()).is_none();
+        (is_news && !is_unsaved(id)).then_some(
+            "The browser's storage is full or turned off, so this work lasts only as long as the tab. \
+             Keep it with Share, or delete older work under Open.",
+        )
     }
 
     /// A playhead alone is no reason to make a copy, or to bring deleted work back.
@@ -83,8 +148,9 @@ impl Shelf {
         }
     }
 
+    /// Unsaved work counts once it has been changed.
     pub fn has_unstored_work(&self) -> bool {
-        !self.unstored.is_empty()
+        self.unstored.iter().any(|(id, work)| !is_unsaved(id) || work.has_history())
     }
 
     pub fn delete(&mut self, id: &str) {
@@ -94,11 +160,8 @@ impl Shelf {
 
     /// The newest first.
     pub fn list(&self) -> Vec<Saved> {
-        let keys = storage().into_iter().flat_map(|storage| {
-            (0..storage.length().unwrap_or(0)).filter_map(move |place| storage.key(place).ok()?)
-        });
-        let ids = keys.filter_map(|key| key.strip_prefix(PREFIX).map(str::to_owned));
-        let ids: BTreeSet<String> = ids.chain(self.unstored.keys().cloned()).collect();
+        let mut ids = stored_ids();
+        ids.extend(self.unstored.keys().cloned());
         ids.into_iter().rev().map(|id| self.describe(id)).collect()
     }
 
@@ -113,16 +176,17 @@ impl Shelf {
         let statements = scenario.as_ref().map_or(0, |scenario| scenario.steps.len());
         let millis: f64 =
             id.split('-').next().and_then(|millis| millis.parse().ok()).unwrap_or(0.0);
-        let begun = js_sys::Date::new(&millis.into())
-            .to_locale_string("default", &wasm_bindgen::JsValue::UNDEFINED);
+        let begun =
+            js_sys::Date::new(&millis.into()).to_locale_string("default", &JsValue::UNDEFINED);
         let counted = raftlab::trace::counted;
+        let place = if self.unstored.contains_key(&id) { "; in this tab only" } else { "" };
         Saved {
             id,
             title: scenario
                 .and_then(|scenario| scenario.header.title)
                 .unwrap_or_else(|| "Untitled run".to_owned()),
             detail: format!(
-                "Begun {}; {}, {}",
+                "Begun {}; {}, {}{place}",
                 String::from(begun),
                 counted(statements, "statement", "statements"),
                 counted(work.branches.len(), "branch", "branches"),

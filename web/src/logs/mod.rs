@@ -5,7 +5,7 @@ mod table;
 
 use crate::lab::lab;
 use crate::teach::{LogNeeds, tutor};
-use crate::ui::{browser, button, classes, drawn, live};
+use crate::ui::{browser, button, classes, drawn, effect, follow, live};
 use leptos::prelude::*;
 use raftlab::trace::Index;
 
@@ -51,6 +51,11 @@ pub fn Logs() -> impl IntoView {
     });
     let latest = move || longest.get().saturating_sub(columns.get()) + 1;
     let pinned = RwSignal::new(None::<Index>);
+    let openings = Memo::new(move |_| lab.openings());
+    effect(move || {
+        follow(openings);
+        pinned.set(None);
+    });
     // Unless a person has scrolled, the window shows what is pointed at, or else the newest entries.
     let first = Memo::new(move |_| {
         let highlight = lab.highlight.read();
@@ -79,7 +84,7 @@ pub fn Logs() -> impl IntoView {
             <div class="grid" node_ref=frame>{drawn(table, move |(window, rows)| table::draw(lab, window.clone(), rows))}</div>
             <div class="row scroll" hidden=move || latest() == 1>
                 <input type="range" aria-label="Slide along the logs" min="1" max=move || latest().to_string() prop:value=move || first.get().to_string() on:input=pin />
-                <input type="number" aria-label="Show from index" placeholder="index" min="1" on:input=pin />
+                <input type="number" aria-label="Show from index" placeholder="index" min="1" prop:value=move || pinned.get().map(|first| first.to_string()).unwrap_or_default() on:input=pin />
                 {live(move || pinned.get().map(|_| button("Newest", move || pinned.set(None))).into_any())}
             </div>
         </section>

@@ -1,8 +1,8 @@
 //! The few buttons under the cluster. The inspector has the rest.
 
-use crate::inspector::{new_name, process_commands};
+use crate::inspector::process_commands;
 use crate::lab::{Selection, lab, word};
-use crate::ui::{button, command, drawn, styled_button};
+use crate::ui::{button, command, drawn, single_click_button, styled_button};
 use leptos::prelude::*;
 use raftlab::session::Session;
 use raftlab::trace::{NodeId, Operation, Value};
@@ -68,9 +68,9 @@ pub fn Actions() -> impl IntoView {
         <div class="actions">
             <div class="row" role="group" aria-label="The cluster">
                 {styled_button("primary", "Write", move || write(""))}
-                {command("Read", "get x &".to_owned())}
+                {button("Read", move || lab.act("get x &"))}
                 {command("Heal network", "heal".to_owned())}
-                {button("Add node", move || lab.act(&format!("add {} &", lab.peek(new_name))))}
+                {single_click_button("Add node", None, move || lab.attempt(Session::add_node))}
             </div>
             <div class="row" role="group" aria-label="The selected node">{drawn(subject, buttons)}</div>
         </div>

@@ -5,12 +5,13 @@ mod shortcuts;
 
 pub use shortcuts::{letters_are_on, sheet as shortcuts_sheet};
 
-use crate::lab::{Lab, Notice, Page, Part, lab, later, once_loaded};
+use crate::lab::{Lab, Notice, NoticeKind, Page, Part, lab, later, once_loaded};
 use crate::playground::Playground;
 use crate::teach::{self, Tutor, tutor};
 use crate::ui::{Dialog, button, classes, drawn, effect, sign_button};
 use crate::{dialogs, rest};
 use leptos::prelude::*;
+use raftlab::session::Session;
 use raftlab::story::LIBRARY;
 
 #[component]
@@ -85,11 +86,14 @@ fn Header(is_bare: Memo<bool>) -> impl IntoView {
 fn Notices() -> impl IntoView {
     let lab = lab();
     let show = move |notice: Notice| {
-        let (class, text) =
-            (classes("notice", &[("warning", notice.is_warning)]), notice.text.clone());
+        let class = classes("notice", &[("warning", notice.kind == NoticeKind::Warning)]);
+        let undo = (notice.kind == NoticeKind::Undoable)
+            .then(|| button("Undo", move || lab.go(Session::undo)));
+        let text = notice.text.clone();
         view! {
             <div class=class>
                 <span>{text}</span>
+                {undo}
                 {sign_button("×", "Dismiss", move || lab.dismiss(&notice))}
             </div>
         }

@@ -47,7 +47,7 @@ pub fn draw(lab: Lab, session: &Session, window: Window) -> (Vec<AnyView>, f64) 
         shapes.push(svg::text(
             "name",
             Point::new(0.0, bottom + 14.0),
-            format!("What if: {}", other.label()),
+            format!("What if: {}", other.label),
         ));
         let mut second = Lanes::new(&other.run, window, bottom + 16.0, room);
         bottom = second.calls(None);

@@ -92,7 +92,7 @@ pub fn Timeline() -> impl IntoView {
                 session.edits,
                 session.trace().names.len(),
                 session.run.story.lines.len(),
-                session.what_if.as_ref().map(|other| other.label()),
+                (session.comparisons, session.what_if.as_ref().map(|it| it.run.story.lines.len())),
             )
         };
         (

@@ -58,13 +58,19 @@ pub fn Transport(on_zoom: Callback<Option<f64>>) -> impl IntoView {
             )
         })
     };
+    let delete = move || {
+        lab.playing.set(false);
+        if let Some(name) = lab.change(Session::delete_branch) {
+            lab.offer_undo(format!("The branch “{name}” is deleted."));
+        }
+    };
     let branch_list = move |(names, current): &(Vec<String>, usize)| match names.len() {
         1 => view! { <span class="soft hint">"Act in the past to branch"</span> }.into_any(),
         _ => vec![
             choice("Branch", names.clone(), *current, move |branch| {
                 lab.go(|session| session.switch_branch(branch))
             }),
-            sign_button("×", "Delete this branch", move || lab.go(Session::delete_branch)),
+            sign_button("×", "Delete this branch", delete),
         ]
         .into_any(),
     };

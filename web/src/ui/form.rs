@@ -1,40 +1,58 @@
 //! A one-line form whose button records a statement.
 
+use super::{drawn, effect, is_first_click};
 use crate::lab::lab;
 use leptos::prelude::*;
 use raftlab::scenario::Quoted;
+use raftlab::session::Session;
 
 /// One input. Its value is one word of the language, or several names.
 #[derive(Clone, Copy)]
 pub struct Field {
     label: &'static str,
-    kind: StoredValue<Kind>,
+    kind: Kind,
     value: RwSignal<Vec<String>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 enum Kind {
     Text,
     /// The empty option stands for "any".
-    Choice(Vec<String>),
-    Several(Vec<String>),
+    Choice(Signal<Vec<String>>),
+    Several(Signal<Vec<String>>),
 }
+
+/// Boxed, so that the code that follows it is compiled once.
+type Reading = Box<dyn Fn(&Session) -> String + Send + Sync>;
 
 impl Field {
     fn new(label: &'static str, kind: Kind, value: Vec<String>) -> Field {
-        Field { label, kind: StoredValue::new(kind), value: RwSignal::new(value) }
+        Field { label, kind, value: RwSignal::new(value) }
     }
 
     pub fn text(label: &'static str, value: impl ToString) -> Field {
         Field::new(label, Kind::Text, vec![value.to_string()])
     }
 
-    pub fn choice(label: &'static str, options: Vec<String>) -> Field {
-        let first = options.iter().take(1).cloned().collect();
-        Field::new(label, Kind::Choice(options), first)
+    /// Shows a value of the run at the playhead. What is typed over it stays until that changes.
+    pub fn following(
+        label: &'static str,
+        read: impl Fn(&Session) -> String + Send + Sync + 'static,
+    ) -> Field {
+        let (lab, read): (_, Reading) = (lab(), Box::new(read));
+        let current = Memo::new(move |_| lab.read(&read));
+        let field = Field::text(label, current.get_untracked());
+        effect(move || field.set(current.get()));
+        field
     }
 
-    pub fn several(label: &'static str, options: Vec<String>) -> Field {
+    /// The options may change. While the chosen one is not among them, the first stands for it.
+    pub fn choice(label: &'static str, options: impl Into<Signal<Vec<String>>>) -> Field {
+        Field::new(label, Kind::Choice(options.into()), Vec::new())
+    }
+
+    /// The options may change, and each stays ticked or not.
+    pub fn several(label: &'static str, options: Signal<Vec<String>>) -> Field {
         Field::new(label, Kind::Several(options), Vec::new())
     }
 
@@ -42,9 +60,21 @@ impl Field {
         self.value.set(vec![value.to_string()]);
     }
 
+    /// Only what the field shows.
+    fn values(self) -> Vec<String> {
+        let mut values = self.value.get();
+        if let Kind::Choice(options) | Kind::Several(options) = self.kind {
+            values.retain(|value| options.read().contains(value));
+        }
+        if let (Kind::Choice(options), []) = (self.kind, &values[..]) {
+            values.extend(options.read().first().cloned());
+        }
+        values
+    }
+
     /// As typed.
     pub fn raw(self) -> String {
-        self.value.get().join(" ")
+        self.values().join(" ")
     }
 
     /// ` WORD VALUE`, or nothing while the field is empty.
@@ -55,7 +85,7 @@ impl Field {
     pub fn view(self) -> AnyView {
         let Field { label, value, .. } = self;
         let on_input = move |event: web_sys::Event| self.set(event_target_value(&event));
-        match self.kind.get_value() {
+        match self.kind {
             Kind::Text => view! {
                 <label class="field">
                     <span>{label}</span>
@@ -64,38 +94,49 @@ impl Field {
             }
             .into_any(),
             Kind::Choice(options) => {
-                let option = |option: String| {
+                let option = move |option: String| {
                     let (shown, own) = (if option.is_empty() { "any".to_owned() } else { option.clone() }, option.clone());
                     view! { <option value=option prop:selected=move || self.raw() == own>{shown}</option> }
                 };
                 view! {
                     <label class="field">
                         <span>{label}</span>
-                        <select aria-label=label on:change=on_input>{options.into_iter().map(option).collect_view()}</select>
+                        <select aria-label=label on:change=on_input>{each(options, move |name| option(name).into_any())}</select>
                     </label>
                 }
                 .into_any()
             }
             Kind::Several(options) => {
-                let option = |option: String| {
-                    let own = option.clone();
+                let option = move |option: String| {
+                    let (own, shown) = (option.clone(), option.clone());
+                    let is_ticked = move || value.read().contains(&shown);
                     let toggle = move |event| {
                         value.write().retain(|other| *other != own);
                         value.write().extend(event_target_checked(&event).then(|| own.clone()));
                     };
-                    view! { <label class="check"><input type="checkbox" on:change=toggle />{option}</label> }
+                    view! { <label class="check"><input type="checkbox" prop:checked=is_ticked on:change=toggle />{option}</label> }
                 };
-                view! { <fieldset><legend>{label}</legend>{options.into_iter().map(option).collect_view()}</fieldset> }.into_any()
+                view! { <fieldset><legend>{label}</legend>{each(options, move |name| option(name).into_any())}</fieldset> }.into_any()
             }
         }
     }
+}
+
+fn each(
+    options: Signal<Vec<String>>,
+    draw: impl Fn(String) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    drawn(
+        move || options.get(),
+        move |options| Vec::from_iter(options.iter().cloned().map(&draw)).into_any(),
+    )
 }
 
 /// Quoted, so that whatever was typed stays one word.
 impl std::fmt::Display for Field {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let words: Vec<String> =
-            self.value.get_untracked().iter().map(|word| Quoted(word.trim()).to_string()).collect();
+            untrack(|| self.values()).iter().map(|word| Quoted(word.trim()).to_string()).collect();
         f.write_str(&words.join(" "))
     }
 }
@@ -117,7 +158,12 @@ fn any_form(
     let lab = lab();
     let button = |&label: &&'static str| {
         let statement = statement.clone();
-        view! { <button type="submit" on:click=move |_| lab.act(&untrack(|| statement(label)))>{label}</button> }
+        let submit = move |event| {
+            if is_first_click(&event) {
+                lab.act(&untrack(|| statement(label)));
+            }
+        };
+        view! { <button type="submit" on:click=submit>{label}</button> }
     };
     view! {
         <form class="row" on:submit=|event| event.prevent_default()>

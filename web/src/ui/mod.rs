@@ -14,6 +14,7 @@ use crate::lab::lab;
 use leptos::prelude::*;
 use raftlab::trace::Term;
 use std::any::Any;
+use web_sys::MouseEvent;
 
 /// Spares the readers of a signal a rerun that would change nothing.
 pub fn set_if_new<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
@@ -59,7 +60,7 @@ pub fn styled_button(
     label: impl Into<String>,
     on_click: impl Fn() + 'static,
 ) -> AnyView {
-    any_button(class, label.into(), None, Box::new(on_click))
+    any_button(class, label.into(), None, Box::new(move |_| on_click()))
 }
 
 /// A button that shows only a sign.
@@ -76,16 +77,36 @@ pub fn sign_button(
 /// A button that records a statement, and shows it as its tooltip.
 pub fn command(label: impl Into<String>, statement: String) -> AnyView {
     let lab = lab();
-    any_button("", label.into(), Some(statement.clone()), Box::new(move || lab.act(&statement)))
+    single_click_button(label, Some(statement.clone()), move || lab.act(&statement))
+}
+
+/// A double click counts once. Its second half would repeat the action or, where Crash has just
+/// become Start, take it back.
+pub fn single_click_button(
+    label: impl Into<String>,
+    title: Option<String>,
+    on_click: impl Fn() + 'static,
+) -> AnyView {
+    let on_click = move |event: MouseEvent| {
+        if is_first_click(&event) {
+            on_click();
+        }
+    };
+    any_button("", label.into(), title, Box::new(on_click))
+}
+
+fn is_first_click(event: &MouseEvent) -> bool {
+    event.detail() <= 1
 }
 
 fn any_button(
     class: &'static str,
     label: String,
     title: Option<String>,
-    on_click: Box<dyn Fn()>,
+    on_click: Box<dyn Fn(MouseEvent)>,
 ) -> AnyView {
-    view! { <button type="button" class=class title=title on:click=move |_| on_click()>{label}</button> }.into_any()
+    view! { <button type="button" class=class title=title on:click=on_click>{label}</button> }
+        .into_any()
 }
 
 pub fn row(items: Vec<AnyView>) -> AnyView {
