@@ -234,3 +234,9 @@ audit("an etcd host's prompt, log or flags", async (lab, look) => {
     await look(pane);
   }
 });
+
+it("has styles that the oldest browsers in the manual understand", () => {
+  const styles = readFileSync(join(root, "dist/style.css"), "utf8");
+  assert.doesNotMatch(styles, /light-dark\(/);
+  assert.equal(styles.match(/-webkit-user-select/g).length, styles.match(/[^-]user-select/g).length);
+});

@@ -2,12 +2,14 @@
 
 use super::svg::Point;
 use crate::lab::Lab;
+use gloo::events::EventListener;
 use gloo::file::{Blob, ObjectUrl};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Element, HtmlAnchorElement, MouseEvent, ResizeObserver, Response, Storage};
+use web_sys::{Element, HtmlAnchorElement, HtmlDialogElement, HtmlTextAreaElement};
+use web_sys::{MouseEvent, ResizeObserver, Response, Storage};
 
 pub async fn fetch_bytes(path: &str) -> Option<Vec<u8>> {
     let response: Response =
@@ -52,17 +54,39 @@ pub fn copy(lab: Lab, what: &'static str, text: &str) {
     // The clipboard exists only on https and on loopback.
     let promise =
         window().is_secure_context().then(|| window().navigator().clipboard().write_text(text));
+    let text = text.to_owned();
     leptos::task::spawn_local(async move {
-        let is_copied = match promise {
-            Some(promise) => JsFuture::from(promise).await.is_ok(),
-            None => false,
-        };
-        lab.tell(if is_copied {
-            format!("{what} copied.")
+        if let Some(promise) = promise
+            && JsFuture::from(promise).await.is_ok()
+        {
+            lab.tell(format!("{what} copied."));
         } else {
-            "The browser would not copy. Select the text and copy it.".to_owned()
-        });
+            let _ = show_for_copying(what, &text);
+        }
     });
+}
+
+/// Shows the text, selected, in a dialog above any that is open.
+fn show_for_copying(what: &str, text: &str) -> Result<(), JsValue> {
+    let dialog: HtmlDialogElement = document().create_element("dialog")?.unchecked_into();
+    dialog.set_attribute("aria-label", "Copy by hand")?;
+    dialog.set_inner_html(
+        r#"<header><h2>Copy by hand</h2>
+        <form method="dialog"><button class="sign" aria-label="Close">×</button></form></header>
+        <p>The browser would not copy. The text is selected, so press Ctrl+C or ⌘C.</p>
+        <label class="field wide"><span></span><textarea readonly rows="12"></textarea></label>"#,
+    );
+    let part = |selector| dialog.query_selector(selector)?.ok_or(JsValue::NULL);
+    part("span")?.set_text_content(Some(what));
+    let area: HtmlTextAreaElement = part("textarea")?.unchecked_into();
+    area.set_value(text);
+    gloo::utils::body().append_child(&dialog)?;
+    dialog.show_modal()?;
+    area.focus()?;
+    area.select();
+    let closed = dialog.clone();
+    EventListener::once(&dialog, "close", move |_| closed.remove()).forget();
+    Ok(())
 }
 
 /// The element's width and height, kept up to date.
@@ -96,8 +120,18 @@ pub fn pointer(event: &MouseEvent) -> Point {
     let frame = element.get_bounding_client_rect();
     // A presentation is zoomed, so its pixels are larger than the pointer's.
     let scale = f64::from(element.client_width()) / frame.width().max(1.0);
-    let (x, y) = (f64::from(event.client_x()), f64::from(event.client_y()));
+    let unit = rect_unit(&element);
+    let (x, y) = (f64::from(event.client_x()) / unit, f64::from(event.client_y()) / unit);
     Point::new((x - frame.left()) * scale, (y - frame.top()) * scale)
+}
+
+/// How many of the pointer's pixels make one of this element's bounding rectangle. Safari before
+/// 26.4 and Chrome before 128 leave `zoom` out of it. A presentation fills the window, so its own
+/// rectangle gives the ratio.
+fn rect_unit(element: &Element) -> f64 {
+    let window_width = f64::from(gloo::utils::document_element().client_width());
+    let presentation = element.closest(".presenting").ok().flatten();
+    presentation.map_or(1.0, |it| window_width / it.get_bounding_client_rect().width().max(1.0))
 }
 
 /// Keeps a drag with the element that listens for it, wherever the pointer goes.
