@@ -35,6 +35,8 @@ pub struct Corrections {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
     pub understood: Understood,
+    /// Reasons to doubt the whole diagnosis, to be shown before it.
+    pub warnings: Vec<Note>,
     /// The root first, its symptoms after it. Empty when nothing fits.
     pub causes: Vec<Cause>,
     /// Alarming lines that do no harm.
@@ -45,6 +47,21 @@ pub struct Diagnosis {
     pub errors: Vec<Quote>,
     /// When nothing fits, what to paste next.
     pub paste_next: Vec<String>,
+    /// Whether its names and addresses are the stand-ins below, and not the report's own.
+    pub is_anonymous: bool,
+    pub stand_ins: Vec<StandIn>,
+}
+
+/// What a member is called in whatever is shared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StandIn {
+    pub name: String,
+    pub address: Option<String>,
+    /// How whoever has the report finds the member in it. It gives no name away.
+    pub clue: Option<String>,
+    /// What the report calls it. An anonymous diagnosis does not have this.
+    pub own_name: Option<String>,
 }
 
 impl Diagnosis {

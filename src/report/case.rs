@@ -6,6 +6,7 @@ use super::facts::{Claim, ClaimKind, Event, Facts, Key, Profile, StatedVersion, 
 use super::health::Health;
 use super::log::{Log, logs};
 use super::read::version;
+use super::stand_ins;
 use super::url::Url;
 
 pub(crate) struct Case<'a> {
@@ -175,7 +176,7 @@ impl<'a> Case<'a> {
     pub(crate) fn name(&self, who: Who) -> Option<String> {
         let member = self.member(who);
         if self.anonymous {
-            return Some(format!("member-{}", who + 1));
+            return Some(stand_ins::name(who));
         }
         member
             .name
@@ -200,11 +201,6 @@ impl<'a> Case<'a> {
         if !self.anonymous || url.is_local() {
             return url.clone();
         }
-        let owner = self
-            .cluster
-            .members
-            .iter()
-            .position(|member| member.url().is_some_and(|own| own.host == url.host));
-        Url { host: format!("192.0.2.{}", owner.map_or(250, |who| who + 1)), ..url.clone() }
+        Url { host: stand_ins::address(self.cluster, url), ..url.clone() }
     }
 }

@@ -6,8 +6,9 @@ use super::answer::{Cause, Certainty, Diagnosis, Evidence, Note, Origin, Quote, 
 use super::case::Case;
 use super::causes::{Finding, RULES, Strength, mark};
 use super::facts::What;
+use super::stand_ins::stand_ins;
 use super::trial;
-use super::understood::{paste_next, understood};
+use super::understood::{mixed_clusters, paste_next, understood};
 
 /// With at most six lines of evidence each, their marks last from A to Z.
 const CAUSES_MAX: usize = 4;
@@ -40,6 +41,9 @@ pub(super) fn diagnose<'a>(case: &'a Case<'a>) -> Diagnosis {
         .map(|(origin, text)| Quote { origin: *origin, text: text.clone() });
     Diagnosis {
         understood: understood(case),
+        warnings: Vec::from_iter(mixed_clusters(case)),
+        is_anonymous: case.anonymous,
+        stand_ins: stand_ins(case),
         causes,
         harmless,
         unrelated,

@@ -70,6 +70,22 @@ pub(super) fn understood(case: &Case<'_>) -> Understood {
     }
 }
 
+/// Warns of logs that belong to several clusters. Clusters that turn each other away do belong in
+/// one report, and have a cause of their own.
+pub(super) fn mixed_clusters(case: &Case<'_>) -> Option<Note> {
+    let clusters = &case.facts.clusters;
+    let (_, second) = clusters.get(1)?;
+    let ids: Vec<String> = clusters.iter().map(|(id, _)| format!("`{id}`")).collect();
+    let text = format!(
+        "These logs are of different clusters, with the IDs {}, and were read as if they were of \
+         one. Unless one cluster was rebuilt under a new ID, take each cluster's logs alone before \
+         you act on anything here.",
+        listed(&ids)
+    );
+    let have_met = case.has(|what| matches!(what, What::ClusterMismatch { .. }));
+    (!have_met).then_some(Note { origin: Some(*second), text })
+}
+
 pub(super) fn paste_next(case: &Case<'_>) -> Vec<String> {
     let has_start = case.has(|what| matches!(what, What::Banner | What::Started { .. }));
     let wishes = [

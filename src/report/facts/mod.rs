@@ -25,6 +25,12 @@ impl Id {
     pub(crate) fn from_decimal(text: &str) -> Option<Self> {
         text.parse().ok().map(Self)
     }
+
+    /// Whether they are the same, allowing for a line that was cut in the middle of one.
+    pub(crate) fn could_be(self, other: Self) -> bool {
+        let (one, other) = (self.to_string(), other.to_string());
+        one.starts_with(&other) || other.starts_with(&one)
+    }
 }
 
 impl fmt::Display for Id {
@@ -45,6 +51,8 @@ pub(crate) struct Facts {
     pub listings: Vec<Listing>,
     pub processes: Vec<Process>,
     pub claims: Vec<Claim>,
+    /// The first few clusters that members say they belong to, each with its first such line.
+    pub clusters: Vec<(Id, Origin)>,
     pub version: Option<StatedVersion>,
     /// The newest minor version that could have written these logs, judging by their format.
     pub style: Option<(u8, u8)>,

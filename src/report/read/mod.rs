@@ -43,6 +43,7 @@ static SECRET: Pattern = Pattern::new(
 /// Further down, `#` begins a comment or a command more often than a heading.
 const TITLE_LINES: u32 = 5;
 const ERRORS_MAX: usize = 8;
+const CLUSTERS_MAX: usize = 4;
 const MESSAGE_BYTES_MAX: usize = 240;
 
 /// Reads files, given as their names and text. `progress` is told how many bytes are done.
@@ -125,6 +126,7 @@ impl Reader {
             }
         }
         let is_message = self.facts.events[first_event..].iter().any(|event| !event.hearsay);
+        self.note_cluster(text, first_event);
         let is_echo = self.read_details(text, first_event, prefix.is_some()) && is_message;
         self.facts.lines += 1;
         match &prefix {
@@ -146,6 +148,25 @@ impl Reader {
                 None => *self.labelled.entry(label.to_owned()).or_insert(open(label, true)),
             },
             None => *self.unlabelled.get_or_insert_with(|| open(&self.heading, false)),
+        }
+    }
+
+    /// Notes the cluster that the writer of a record's messages belongs to, if they say.
+    fn note_cluster(&mut self, text: &str, first_event: usize) {
+        static CLUSTER: Pattern =
+            Pattern::new(r#"(?:(?:in|to) cluster |"cluster-id": ?")([0-9a-f]{8,16})\b"#);
+        let Facts { events, clusters, .. } = &mut self.facts;
+        let tells = |event: &&Event| {
+            use What::{MemberAdded, Published, Started};
+            !event.hearsay
+                && matches!(event.what, Started { .. } | Published { .. } | MemberAdded { .. })
+        };
+        if let Some(event) = events[first_event..].iter().find(tells)
+            && let Some(id) = CLUSTER.first(text).and_then(|found| Id::from_hex(found.get(1)))
+            && clusters.len() < CLUSTERS_MAX
+            && clusters.iter().all(|(known, _)| !known.could_be(id))
+        {
+            clusters.push((id, event.origin));
         }
     }
 

@@ -10,6 +10,7 @@ use super::answer::{Note, Term, Timeline, TimelineMember};
 use super::case::Case;
 use super::cluster::Who;
 use super::facts::{Event, Micros, What};
+use super::understood::mixed_clusters;
 use super::words::{listed, sentences};
 
 /// A line at its place on the common clock.
@@ -38,7 +39,7 @@ impl History<'_> {
 }
 
 pub(super) fn merge<'a>(case: &'a Case<'a>) -> Timeline {
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(mixed_clusters(case));
     let offsets = clocks::offsets(case, &mut warnings);
     let earliest = case
         .facts

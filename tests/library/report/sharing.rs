@@ -73,3 +73,54 @@ fn a_hostile_name_stays_text_in_commands_and_markdown() {
     let all = diagnosis.markdown("") + &diagnosis.causes[0].fix.commands;
     assert!(["`reboot", "<img", "$(id", "b;"].iter().all(|piece| !all.contains(piece)), "{all}");
 }
+
+#[test]
+fn a_reply_says_which_stand_in_is_which_member() {
+    let stand_in =
+        regex::bytes::RegexBuilder::new(r"member-\d+|192\.0\.2\.\d+").unicode(false).build();
+    let stand_in = stand_in.unwrap();
+    let mut checked = 0;
+    for File { name, text } in all_pastes() {
+        let report = read_text(&text.replace("192.0.2.", "172.30.2."));
+        let reply = |names| report.diagnose(&Corrections::default(), names).unwrap().markdown("");
+        assert!(!reply(Names::Own).contains("are stand-ins"), "{name}");
+        let reply = reply(Names::Replaced);
+        let (body, legend) = reply.split_once("are stand-ins").unwrap_or((&reply, ""));
+        for word in stand_in.find_iter(body.as_bytes()) {
+            let word = std::str::from_utf8(word.as_bytes()).unwrap();
+            assert!(legend.contains(&format!("`{word}`")), "{name}: {word}\n{reply}");
+            checked += 1;
+        }
+        assert!(!legend.contains("no single line"), "{name}\n{legend}");
+    }
+    assert!(checked > 100);
+    let reply = shared(&paste("09"), Names::Replaced);
+    assert!(reply.contains("is the member with the ID 1436d40040f1ffcd."), "{reply}");
+}
+
+#[test]
+fn only_the_diagnosis_with_own_names_has_them_beside_the_stand_ins() {
+    let report = read_text(&paste("09"));
+    let own_names = |names| {
+        let stand_ins = report.diagnose(&Corrections::default(), names).unwrap().stand_ins;
+        stand_ins.into_iter().filter_map(|stand_in| stand_in.own_name).collect::<Vec<_>>()
+    };
+    assert!(own_names(Names::Own).contains(&"core-b".to_owned()));
+    assert!(own_names(Names::Replaced).is_empty());
+}
+
+#[test]
+fn a_reply_says_how_to_open_links_that_lead_to_the_readers_own_machine() {
+    let diagnosis = diagnose(&paste("09"));
+    for (page, port) in [
+        ("http://127.0.0.1:8080/", Some("8080")),
+        ("http://localhost:9000/lab/", Some("9000")),
+        ("http://[::1]/", Some("80")),
+        ("http://localhost.example.org/", None),
+        ("https://lab.test/", None),
+    ] {
+        let reply = diagnosis.markdown(page);
+        let advised = reply.split_once("`raftlab serve --port ").map(|(_, rest)| rest);
+        assert_eq!(advised.and_then(|rest| rest.split('`').next()), port, "{page}");
+    }
+}

@@ -110,3 +110,24 @@ fn a_clock_that_is_off_is_pointed_out_and_corrected() {
     assert_eq!(BTreeSet::from_iter(texts(&skewed)), BTreeSet::from_iter(texts(&right)));
     assert!((skewed.spells[3].to_ms - right.spells[3].to_ms).abs() < 100);
 }
+
+#[test]
+fn logs_of_two_clusters_get_a_warning_and_those_of_one_get_none() {
+    let warnings = |files: &[File]| {
+        let report = read(files);
+        let diagnosis = report.diagnose(&Corrections::default(), Names::Replaced).unwrap();
+        let timeline = report.timeline();
+        assert!(diagnosis.warnings.iter().all(|warning| timeline.warnings.contains(warning)));
+        assert_eq!(diagnosis.markdown("").starts_with("**Warning."), diagnosis.warnings.len() == 1);
+        diagnosis.warnings
+    };
+    let (one, other) =
+        (files_in("logs/leader-kill", ".log"), files_in("logs/learner-promote", ".log"));
+    assert!(warnings(&one).is_empty() && warnings(&other).is_empty());
+    let [warning] = &warnings(&[one.clone(), other].concat())[..] else { panic!("one warning") };
+    assert!(warning.text.contains("different clusters, with the IDs `5b5caa626539739` and"));
+    assert_eq!(warning.origin.unwrap().file as usize, one.len());
+    for paste in all_pastes() {
+        assert_eq!(warnings(std::slice::from_ref(&paste)), [], "{}", paste.name);
+    }
+}

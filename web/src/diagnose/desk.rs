@@ -26,6 +26,10 @@ pub enum View {
 pub struct Desk {
     pub(super) text: RwSignal<String>,
     pub(super) files: RwSignal<Vec<File>, LocalStorage>,
+    /// The files that were last added, if they joined a report that was already here.
+    pub(super) joined: RwSignal<Vec<File>, LocalStorage>,
+    /// The text and files of the report before this one, so that New report loses nothing.
+    pub(super) put_aside: RwSignal<Option<(String, Vec<File>)>, LocalStorage>,
     pub(super) corrections: RwSignal<Corrections>,
     pub(super) stage: RwSignal<Stage>,
     pub(super) view: RwSignal<View>,
@@ -65,10 +69,42 @@ impl Desk {
 
     pub(super) fn add(self, files: Vec<File>) {
         let key = |file: &File| (file.name(), file.size(), file.last_modified());
-        self.files.update(|held| {
-            held.retain(|old| files.iter().all(|new| key(old) != key(new)));
-            held.extend(files);
-        });
+        self.files.update(|held| held.retain(|old| files.iter().all(|new| key(old) != key(new))));
+        let is_joining = !untrack(|| self.is_empty());
+        self.files.update(|held| held.extend_from_slice(&files));
+        self.diagnose();
+        self.joined.set(if is_joining { files } else { Vec::new() });
+    }
+
+    pub(super) fn is_empty(self) -> bool {
+        self.text.read().trim().is_empty() && self.files.read().is_empty()
+    }
+
+    /// Puts the report aside, and begins another with these files, if any.
+    pub(super) fn start_anew(self, files: Vec<File>) {
+        self.edit();
+        self.complaint.set(String::new());
+        let report = (self.text.get_untracked(), self.files.get_untracked());
+        self.put_aside.set(Some(report));
+        self.text.set(String::new());
+        self.files.set(Vec::new());
+        if !files.is_empty() {
+            self.add(files);
+        }
+    }
+
+    /// Changes places with the report that was put aside.
+    pub(super) fn bring_back(self) {
+        let Some((text, files)) = self.put_aside.get_untracked() else {
+            return;
+        };
+        let was_empty = untrack(|| self.is_empty());
+        self.start_anew(Vec::new());
+        if was_empty {
+            self.put_aside.set(None);
+        }
+        self.text.set(text);
+        self.files.set(files);
         self.diagnose();
     }
 
@@ -95,6 +131,7 @@ impl Desk {
         // What was right for the last report would silently mislead this one.
         self.corrections.set(Corrections::default());
         self.complaint.set(String::new());
+        self.joined.set(Vec::new());
         self.focus.set(None);
         self.percent.set(0);
         self.view.set(View::Causes);

@@ -66,7 +66,6 @@ pub fn form() -> AnyView {
         desk.text.set(include_str!("example.txt").to_owned());
         desk.diagnose();
     };
-    let is_empty = move || desk.text.read().is_empty() && desk.files.read().is_empty();
     view! {
         <textarea
             aria-label="Report"
@@ -83,7 +82,7 @@ pub fn form() -> AnyView {
             <p class="complaint" role="alert">{desk.complaint}</p>
             <div class="row">
                 {styled_button("primary", "Diagnose", move || desk.diagnose())}
-                {live(move || is_empty().then(|| button("Try an example", example)).into_any())}
+                {live(move || desk.is_empty().then(|| button("Try an example", example)).into_any())}
             </div>
         </footer>
     }

@@ -12,10 +12,11 @@ mod understood;
 
 pub use desk::Desk;
 
-use crate::ui::{button, drawn, paragraph};
+use crate::ui::{button, drawn, live, paragraph};
 use desk::{Stage, View, desk};
 use leptos::prelude::*;
 use raftlab::limits::{REPORT_BYTES, REPORT_FILES};
+use raftlab::trace::counted;
 
 #[component]
 pub fn Diagnose() -> impl IntoView {
@@ -51,6 +52,8 @@ pub fn Diagnose() -> impl IntoView {
                     <span class="soft">"logs, configuration, terminal output"</span>
                     {entry::file_picker()}
                     {drawn(is_done, move |&is_done| is_done.then(|| button("Edit", move || desk.edit())).into_any())}
+                    {drawn(move || desk.is_empty(), move |&is_empty| (!is_empty).then(|| button("New report", move || desk.start_anew(Vec::new()))).into_any())}
+                    {drawn(move || desk.put_aside.read().is_some(), move |&is_kept| is_kept.then(|| button("Previous report", move || desk.bring_back())).into_any())}
                 </header>
                 {drawn(is_done, report)}
             </section>
@@ -95,6 +98,29 @@ fn progress(desk: Desk) -> AnyView {
     .into_any()
 }
 
+/// Says what may make one report out of two, before anything that was concluded from it.
+fn doubts(desk: Desk) -> AnyView {
+    live(move || {
+        let mut warnings = desk.read(|diagnosis| diagnosis.warnings.clone());
+        // The timeline has them among its own.
+        warnings.retain(|_| desk.view.get() == View::Causes);
+        let joined = desk.joined.get();
+        let is_doubtful = !warnings.is_empty() || !joined.is_empty();
+        let class = if warnings.is_empty() { "banner doubts" } else { "banner warn doubts" };
+        let offer = (!joined.is_empty()).then(|| {
+            let files = counted(joined.len(), "file", "files");
+            let text = format!(
+                "You added {files} to the report that was here, and all of it was read as one cluster."
+            );
+            let label = "Diagnose only what I added";
+            view! { {paragraph("", text)} {button(label, move || desk.start_anew(joined.clone()))} }
+        });
+        let banner =
+            || view! { <div class=class role="alert">{findings::notes(&warnings)}{offer}</div> };
+        is_doubtful.then(banner).into_any()
+    })
+}
+
 fn answers(desk: Desk) -> AnyView {
     let switch = move |view: View, name: &'static str| {
         let pressed = move || (desk.view.get() == view).to_string();
@@ -106,6 +132,7 @@ fn answers(desk: Desk) -> AnyView {
         View::Timeline => history::all(),
     };
     view! {
+        {doubts(desk)}
         {has_history.then(|| view! { <div class="row views">{switch(View::Causes, "Causes")}{switch(View::Timeline, "Timeline")}</div> })}
         {drawn(move || desk.view.get(), show)}
     }

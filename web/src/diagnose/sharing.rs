@@ -2,12 +2,25 @@
 
 use super::desk::{Desk, desk, page_address};
 use crate::lab::lab;
-use crate::ui::{browser, button, checkbox, live, paragraph, row, styled_button};
+use crate::ui::{browser, button, checkbox, live, paragraph, row, styled_button, table};
 use leptos::prelude::*;
-use raftlab::report::{Diagnosis, OWN_NAMES_COMMENT};
+use raftlab::report::{Diagnosis, OWN_NAMES_COMMENT, StandIn};
 
 pub(super) fn choice() -> AnyView {
-    checkbox("Replace names and addresses when sharing", desk().replaces_names)
+    let desk = desk();
+    let key = move || {
+        let stand_ins = desk.read(|diagnosis| diagnosis.stand_ins.clone());
+        let is_shown = desk.replaces_names.get() && !stand_ins.is_empty();
+        let cells = |it: StandIn| {
+            vec![it.own_name.unwrap_or_default(), it.name, it.address.unwrap_or_default()]
+        };
+        let columns = ["In your report", "Shared as", "At the address"];
+        let table = table(&columns, stand_ins.into_iter().map(cells).collect());
+        let details = || view! { <details class="stand-ins"><summary>"Which stand-in is which"</summary>{table}</details> };
+        is_shown.then(details).into_any()
+    };
+    let choice = checkbox("Replace names and addresses when sharing", desk.replaces_names);
+    view! { {choice} {live(key)} }.into_any()
 }
 
 pub(super) fn copy_reply() -> AnyView {
