@@ -1,5 +1,8 @@
 //! Lists the bundled scenarios, so that a gallery can show them before any is fetched.
 
+#[path = "../src/lesson/fingerprint.rs"]
+mod fingerprint;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -19,6 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = Path::new("../public/scenarios");
     println!("cargo::rerun-if-changed={}", root.display());
     let mut list = String::from("&[\n");
+    let mut course = Vec::new();
     for folder in sorted(root)?.iter().filter(|path| path.is_dir()) {
         for file in
             sorted(folder)?.iter().filter(|path| path.extension().is_some_and(|end| end == "raft"))
@@ -27,6 +31,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let name =
                 |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let path = format!("{}/{}", name(folder), name(file));
+            if name(folder) == "lessons" {
+                course.push(fingerprint::fingerprint(&text));
+            }
             let title =
                 text.lines().find_map(|line| line.strip_prefix("title \"")?.strip_suffix('"'));
             let title =
@@ -42,5 +49,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             )?;
         }
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("catalogue.rs"), list + "]")?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("course.rs"), format!("&{course:?}"))?;
+    Ok(fs::write(out.join("catalogue.rs"), list + "]")?)
 }

@@ -1,7 +1,10 @@
 //! Judges a learner's attempt at a challenge, by running it and then the challenge's checks.
 
+use super::is_teaching;
+use super::rules::Move;
 use crate::run::{FailureKind, Run};
-use crate::scenario::{Scenario, Statement, Step, Teaching, words};
+use crate::scenario::{Condition, NodeIs, Scenario, Statement, Step, Teaching};
+use std::collections::VecDeque;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Challenge {
@@ -20,9 +23,12 @@ pub enum Ruling {
     Unsolved(String),
 }
 
-/// An attempt that keeps the rules, on its way through the checks.
+/// An attempt on its way through its moves and the checks.
 pub struct Judging {
     run: Run,
+    forbidden: Vec<String>,
+    /// The moves still to be made, each with its place among the run's statements.
+    moves: VecDeque<(usize, Move)>,
     /// The line of the first check, which is past all of the attempt's.
     first_check: usize,
 }
@@ -66,24 +72,39 @@ impl Challenge {
         if self.checks.is_empty() {
             return unsolved("This challenge has no `check` line, so nothing can solve it.");
         }
-        let mut moves = actions(&attempt.steps);
+        let mut taken = actions(&attempt.steps);
+        let mut given = actions(&lesson.steps[..self.start]);
         if attempt.header != lesson.header
-            || !actions(&lesson.steps[..self.start]).all(|given| moves.next() == Some(given))
+            || !given.all(|(_, given)| taken.next().is_some_and(|(_, taken)| taken == given))
         {
             return unsolved("This run leaves the lesson before the challenge begins. Start over.");
         }
-        let breach = |action| self.forbidden.iter().find(|phrase| uses(action, phrase));
-        if let Some(phrase) = moves.find_map(breach) {
-            return unsolved(&format!("You used `{phrase}`, which the rules forbid. Start over."));
+        let mut scenario = followed_by(attempt.clone(), &self.checks);
+        let mut moves = VecDeque::new();
+        for (place, statement) in taken {
+            excuse_nothing(&mut scenario.steps[place].statement);
+            moves.push_back((place, Move::new(statement)));
         }
-        let run = Run::new(followed_by(attempt.clone(), &self.checks));
-        Ok(Judging { first_check: next_line(attempt), run })
+        let (run, forbidden) = (Run::new(scenario), self.forbidden.clone());
+        Ok(Judging { run, forbidden, moves, first_check: next_line(attempt) })
     }
 }
 
 impl Judging {
     /// Does at most `steps` of work.
-    pub fn advance(&mut self, steps: u64) -> Option<Ruling> {
+    pub fn advance(&mut self, mut steps: u64) -> Option<Ruling> {
+        // Step by step, since a role such as `@leader` counts as whoever holds it just before a move.
+        while let Some((place, next)) = self.moves.front().filter(|_| self.run.ending.is_none()) {
+            steps = steps.checked_sub(1)?;
+            let objection = next.objection(&self.forbidden, |word| self.run.name_of(word));
+            self.run.advance(1);
+            if self.run.marks.len() > *place {
+                if let Some(objection) = objection {
+                    return Some(Ruling::Unsolved(objection));
+                }
+                self.moves.pop_front();
+            }
+        }
         let Some(failure) = self.run.advance(steps)?.failure.clone() else {
             return Some(Ruling::Solved);
         };
@@ -98,22 +119,22 @@ impl Judging {
     }
 }
 
-/// The statements that do something. Captions may be reworded without changing the problem.
-fn actions(steps: &[Step]) -> impl Iterator<Item = &Statement> {
-    let statements = steps.iter().map(|step| &step.statement);
-    statements.filter(|statement| !matches!(statement, Statement::Say(_) | Statement::Teach(_)))
+/// The statements that do something, with their places. Captions may be reworded without changing
+/// the problem.
+fn actions(steps: &[Step]) -> impl Iterator<Item = (usize, &Statement)> {
+    let statements = steps.iter().map(|step| &step.statement).enumerate();
+    statements.filter(|(_, statement)| !is_teaching(statement))
 }
 
-/// A statement uses a phrase that it starts with. At a prompt, flags may come between the words.
-fn uses(statement: &Statement, phrase: &str) -> bool {
-    let mut wanted = phrase.split_whitespace();
-    if let Statement::Command { words, .. } = statement {
-        let mut words = words.iter();
-        return wanted.all(|wanted| words.any(|word| word.eq_ignore_ascii_case(wanted)));
+/// A run forgives a violation or a panic that a condition names, and a learner must not forgive
+/// their own. Under `not not`, the condition holds as before and forgives nothing.
+fn excuse_nothing(statement: &mut Statement) {
+    if let Statement::Expect(condition) | Statement::WaitUntil { condition, .. } = statement
+        && let Condition::Violation(_) | Condition::Is(_, NodeIs::Panicked) | Condition::Exited(..) =
+            condition
+    {
+        *condition = Condition::Not(Box::new(Condition::Not(Box::new(condition.clone()))));
     }
-    let written = words::split(&statement.to_string()).unwrap_or_default().concat();
-    let mut words = written.iter().map(|word| &word.text);
-    wanted.all(|wanted| words.next().is_some_and(|word| word.eq_ignore_ascii_case(wanted)))
 }
 
 fn next_line(scenario: &Scenario) -> usize {

@@ -2,10 +2,13 @@
 
 mod challenge;
 pub mod demo;
+mod fingerprint;
 mod guide;
 mod progress;
+mod rules;
 
 pub use challenge::{Challenge, Judging, Ruling};
+pub use fingerprint::fingerprint;
 pub use guide::Guide;
 pub use progress::Progress;
 
@@ -50,6 +53,11 @@ pub struct Spotlight {
     pub messages: Vec<MessageId>,
 }
 
+/// Whether a statement speaks to the reader, and leaves the cluster alone.
+fn is_teaching(statement: &Statement) -> bool {
+    matches!(statement, Statement::Say(_) | Statement::Teach(_))
+}
+
 /// The stops that a run has passed, in order.
 pub fn stops(run: &Run) -> Vec<Stop> {
     let mut stops: Vec<Stop> = Vec::new();
@@ -79,9 +87,7 @@ pub fn stops(run: &Run) -> Vec<Stop> {
             let (start, spotlight) = (mark.cursor, Spotlight::default());
             stops.push(Stop { start, cursor: start, time: mark.time, text, spotlight, kind });
         }
-        let (Statement::Say(_) | Statement::Teach(_), Some(stop)) =
-            (&step.statement, stops.last_mut())
-        else {
+        let Some(stop) = stops.last_mut().filter(|_| is_teaching(&step.statement)) else {
             continue;
         };
         let end = run.ending.as_ref().map_or(run.trace.state.cursor, |ending| ending.cursor);

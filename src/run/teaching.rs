@@ -36,6 +36,13 @@ impl Run {
         Ok(())
     }
 
+    /// The name of the node that a word such as `@leader` or `@old` stands for now.
+    pub(crate) fn name_of(&self, word: &str) -> Option<&str> {
+        let word = word.strip_prefix('@')?;
+        let node = NodeRef::role(word).unwrap_or_else(|| NodeRef::Bound(word.to_owned()));
+        Some(self.trace.name(self.look_up(&node)?))
+    }
+
     fn answers(&self) -> Result<Vec<bool>, String> {
         let earlier = self.scenario.steps[..self.marks.len()].iter().rev();
         let mut answers: Vec<bool> = earlier

@@ -1,6 +1,8 @@
 //! A run as something to hand over: a link, a file's name, and Markdown for an issue.
 
 use super::Session;
+use crate::report::how_to_open;
+use crate::run::Ending;
 use crate::scenario::link::{COMFORTABLE_LENGTH, Link};
 use crate::story::{self, Topic};
 
@@ -26,6 +28,13 @@ pub fn fenced(text: &str) -> String {
     format!("{fence}\n{}\n{fence}\n", text.trim_end())
 }
 
+/// What somebody should know before handing over a run that stops short of its last line.
+pub fn caveat(ending: &Ending) -> Option<String> {
+    let failure = ending.failure.as_ref().filter(|_| !ending.reached_last_line())?;
+    let (line, reason) = (failure.line, failure.message.trim_end_matches('.'));
+    Some(format!("This run stops at line {line}, and will for whoever opens it: {reason}."))
+}
+
 impl Session {
     /// `None` until the run has reached its last line, where the digest is taken.
     pub fn link(&self) -> Option<Link> {
@@ -48,6 +57,7 @@ impl Session {
         if name.is_empty() { "scenario".to_owned() } else { name }
     }
 
+    /// `url` is empty where there is no link that another machine could open.
     pub fn markdown(&self, url: &str) -> String {
         let (status, cursor) = (self.status(), self.state().cursor);
         let is_major = |topic| {
@@ -58,17 +68,20 @@ impl Session {
         let told: String = (told[told.len().saturating_sub(STORY_LINES)..].iter())
             .map(|line| format!("- {} s: {}\n", line.time.clock(), plain(&line.text)))
             .collect();
-        let replay = match url.len() <= COMFORTABLE_LENGTH {
-            true => format!("[Replay it in Raftlab](<{}>)", url.replace(['<', '>'], "")),
-            false => "To replay it, paste the scenario into Raftlab's Scenario tab".to_owned(),
+        let (replay, advice) = if (1..=COMFORTABLE_LENGTH).contains(&url.len()) {
+            let advice = how_to_open(url).map(|advice| format!(" {advice}"));
+            (format!("[Replay it in Raftlab](<{}>)", url.replace(['<', '>'], "")), advice)
+        } else {
+            ("To replay it, paste the scenario into Raftlab's Scenario tab".to_owned(), None)
         };
         let digest = self.run.ending.as_ref().map_or("", |ending| &ending.digest);
         format!(
-            "### {}\n\n{told}\nAt {} s: {}\n\n{replay}, or save it and use `raftlab run`. It runs on {}, and its digest is `{digest}`.\n\n{}",
+            "### {}\n\n{told}\nAt {} s: {}\n\n{replay}, or save it and use `raftlab run`. It runs on {}, and its digest is `{digest}`.{}\n\n{}",
             plain(self.title()),
             self.time().clock(),
-            plain(format!("{} {}", status.headline, status.detail).trim()),
+            plain(&status.to_string()),
             story::LIBRARY,
+            advice.unwrap_or_default(),
             fenced(self.text()),
         )
     }

@@ -179,3 +179,50 @@ it(
   },
   { viewport: { width: 390, height: 844 } },
 );
+
+it("Next plays the fix to a cluster that works, and nothing of the report is stored", async (lab) => {
+  await diagnose(lab, paste("09"));
+  await lab.click("Watch the fix");
+  await lab.sees("The fix", ".said");
+  await lab.speed("10× speed");
+  await lab.click("Next ›");
+  await lab.page.locator('.moves .primary[aria-disabled="true"]').waitFor();
+  await lab.sees("Writes can commit", ".sentence");
+  await lab.sees("Follower", '[data-node="core-b"]');
+  await lab.click("Write");
+  await lab.page.goBack();
+  await lab.click("Watch it happen");
+  await lab.digest();
+  assert.doesNotMatch(await lab.page.evaluate(() => JSON.stringify([localStorage, sessionStorage])), /core-b|192\.0\.2/);
+});
+
+it("says when files join a report or are of another cluster, and starts a new report without losing the last", async (lab) => {
+  const logs = (name) => [0, 1, 2].map((member) => join(root, `tests/report/logs/${name}/infra${member}.log`));
+  await lab.visit("diagnose");
+  await add(lab, logs("leader-kill"));
+  await lab.button("Timeline").waitFor();
+  assert.equal(await lab.page.locator(".doubts").count(), 0);
+  await add(lab, logs("rolling-restart"));
+  await lab.sees(/different clusters.*You added 3 files/, ".doubts");
+  await lab.click("Diagnose only what I added");
+  await lab.page.locator(".doubts").waitFor({ state: "detached" });
+  await lab.button("Timeline").waitFor();
+  assert.equal(await lab.page.locator(".listing h3").count(), 3);
+  await lab.click("Previous report");
+  await lab.sees("different clusters", ".doubts");
+  await lab.click("New report");
+  await lab.button("Try an example").waitFor();
+});
+
+it("where there is no clipboard, as on a LAN address, the reply is shown for copying by hand", async (lab) => {
+  await lab.page.addInitScript(() => Object.defineProperty(window, "isSecureContext", { value: false }));
+  await diagnose(lab, paste("09"));
+  await lab.page.getByText("Which stand-in is which").click();
+  await lab.sees(/core-bmember-\d/, ".stand-ins tr");
+  await lab.click("Copy as Markdown");
+  const dialog = lab.page.getByRole("dialog", { name: "Copy by hand" });
+  const selected = await dialog.getByLabel("Reply").evaluate((area) => area.value.slice(area.selectionStart, area.selectionEnd));
+  assert.match(selected, /^### member-\d has lost its data[\s\S]*are stand-ins[\s\S]*raftlab serve --port/);
+  await lab.click("Close", dialog);
+  await dialog.waitFor({ state: "detached" });
+});

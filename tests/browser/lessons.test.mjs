@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { root, suite } from "./support.mjs";
+import { inflateSync } from "node:zlib";
+import { Lab, linkTo, root, suite } from "./support.mjs";
 
 const it = suite();
 const STILL = { reducedMotion: "reduce" };
@@ -28,6 +29,25 @@ async function type(lab, move) {
   await lab.page.waitForFunction(() => !document.querySelector(".attempt input").value);
 }
 
+/** A lesson of two captions, of which the second is a challenge. */
+function small(title, node) {
+  const challenge = `challenge "Stop ${node}."\ncheck expect ${node} is down\nhint "Crash it."\nsolution crash ${node}`;
+  return `raftlab 1\ntitle "${title}"\ncluster 3\nwait until settled\nsay "Three nodes."\nwait 1s\n${challenge}\n`;
+}
+
+async function solve(lab, node) {
+  await skipTo(lab, 1, 2);
+  await type(lab, `crash ${node}`);
+  await lab.click("Check");
+  await lab.sees("✓ Solved", ".remarks");
+}
+
+/** What is stored of every lesson's progress, sorted. */
+function progress(lab) {
+  const stored = () => Object.keys(localStorage).filter((key) => /^raftlab\.(lesson|progress)\./.test(key));
+  return lab.page.evaluate(`(${stored})().map((key) => localStorage[key]).sort()`);
+}
+
 /** Each caption of a lesson's file, with the lines under it. */
 function captionsOf(text) {
   const blocks = text.replace(/" \\\n\s*"/g, " ").split(/^(?=(?:say|ask|reveal|challenge) )/m);
@@ -44,10 +64,13 @@ it(
     let solved = 0;
     for (const file of readdirSync(FOLDER)) {
       await lab.visit(`open=lessons/${file.replace(".raft", "")}`);
-      for (const [place, caption] of captionsOf(readFileSync(join(FOLDER, file), "utf8")).entries()) {
+      const captions = captionsOf(readFileSync(join(FOLDER, file), "utf8"));
+      for (const [place, caption] of captions.entries()) {
         if (place > 0) await lab.page.keyboard.press("n");
         await lab.sees(caption.said, ".guide:not(.past) .said");
         if (caption.points) await lab.page.locator(".marked").first().waitFor({ state: "attached" });
+        const isAnswerAhead = captions.slice(place + 1).some(({ verb }) => verb === "reveal");
+        if (isAnswerAhead) assert.doesNotMatch(await lab.page.locator(".sentence").textContent(), /Could win/, caption.said);
         if (caption.verb === "ask") await lab.page.keyboard.press("1");
         if (caption.verb === "reveal") await lab.sees("You predicted", ".verdict");
         if (caption.verb !== "challenge") continue;
@@ -204,3 +227,148 @@ it("goes on from one episode of the demo to the next, and leaves nothing behind"
   await lab.page.keyboard.press("Escape");
   await lab.button("Share").waitFor();
 });
+
+it(
+  "hands out a solved lesson unsolved: as a link, in a frame and as a file",
+  async (lab, newLab) => {
+    const text = small("Mine", "n1");
+    await lab.visit(linkTo(text));
+    await solve(lab, "n1");
+    await type(lab, "wait 1s");
+    await lab.click("Share");
+    await lab.click("Copy link to the start");
+    await lab.sees("Link copied");
+    const link = await lab.page.evaluate(() => navigator.clipboard.readText());
+    const [download] = await Promise.all([lab.page.waitForEvent("download"), lab.click("Save as HTML")]);
+    const unpacked = (holder) => String(inflateSync(Buffer.from(holder.match(/run=1\.\d+\.([\w-]+)/)[1], "base64url")));
+    for (const holder of [link, await lab.page.getByLabel("Embed in a page").inputValue(), readFileSync(await download.path(), "utf8")]) {
+      assert.equal(unpacked(holder), unpacked(linkTo(text)));
+    }
+    const student = await (await newLab()).visit(link.split("#")[1]);
+    await skipTo(student, 1, 2);
+    await student.click("Check");
+    await student.sees("Not yet", ".remarks");
+  },
+  { ...STILL, permissions: ["clipboard-read", "clipboard-write"] },
+);
+
+it(
+  "withdraws a ruling at the next move, and never takes the lesson's solution for the learner's",
+  async (lab) => {
+    await lab.visit(linkTo(small("Mine", "n1")));
+    await skipTo(lab, 1, 2);
+    await lab.click("Show the solution");
+    const reworded = (await lab.text()).replace("Crash it.", "Pull its plug.");
+    await lab.page.getByLabel("Scenario text").fill(reworded);
+    await lab.page.waitForFunction(() => Object.values(localStorage).join().includes("Pull its plug."));
+    await lab.page.reload();
+    await lab.click("Check");
+    await lab.sees("That solution passes", ".remarks");
+    assert.doesNotMatch(String(await progress(lab)), /solved/);
+
+    await lab.click("Start over");
+    await lab.click("Hint");
+    await lab.sees("Pull its plug.", ".remarks");
+    await type(lab, "crash n1");
+    await lab.click("Check");
+    await lab.sees("✓ Solved", ".remarks");
+    await lab.click("Write");
+    await lab.page.getByText("✓ Solved").waitFor({ state: "detached" });
+  },
+  STILL,
+);
+
+it(
+  "keeps apart the progress of lessons with one title, in the course or not",
+  async (lab) => {
+    for (const title of ["Mine", "Electing a leader"]) {
+      await lab.visit(linkTo(small(title, "n1")));
+      await skipTo(lab, 1, 2);
+      await lab.visit(linkTo(small(title, "n2")));
+      await lab.sees("Three nodes.", ".said");
+      await solve(lab, "n2");
+      assert.equal(await bar(lab).getByRole("heading").textContent(), title);
+      await lab.visit(linkTo(small(title, "n1")));
+      await lab.sees("Stop n1.", ".said");
+    }
+    await lab.visit("lessons");
+    await lab.page.getByRole("link", { name: "Start with lesson 1" }).waitFor();
+  },
+  STILL,
+);
+
+it(
+  "finds the progress that was stored by title, for the course, an old copy of it and a shared lesson",
+  async (lab) => {
+    await lab.visit();
+    await lab.page.evaluate(() => {
+      localStorage["raftlab.lesson.Electing a leader"] = "at=3 2=0";
+      localStorage["raftlab.lesson.Replicating and committing"] = "at=4";
+      localStorage["raftlab.lesson.Mine"] = "at=1 finished";
+    });
+    await lab.visit(linkTo(small("Electing a leader", "n1")));
+    await lab.sees("Three nodes.", ".said");
+    await lab.visit("lessons");
+    await lab.page.getByRole("link", { name: "At caption 4" }).click();
+    await lab.sees("✗ You predicted: n1", ".verdict");
+    await lab.visit(linkTo(readFileSync(join(root, "tests/compat/format-1/course-lesson-3.raft"), "utf8")));
+    await atCaption(lab, 5);
+    for (const [node, said] of [["n1", "Stop n1."], ["n2", "Three nodes."], ["n1", "Stop n1."]]) {
+      await lab.visit(linkTo(small("Mine", node)));
+      await lab.sees(said, ".said");
+    }
+    assert.deepEqual(await progress(lab), ["at=1 finished", "at=3 2=0", "at=4"]);
+  },
+  STILL,
+);
+
+it(
+  "forgets the progress of shared lessons too, and of those that are open in this tab or another",
+  async (lab) => {
+    const other = await new Lab(await lab.page.context().newPage(), lab.site).visit(linkTo(small("Theirs", "n2")));
+    await solve(other, "n2");
+    await lab.page.bringToFront();
+    await lab.visit(linkTo(small("Mine", "n1")));
+    await solve(lab, "n1");
+    await lab.page.getByRole("link", { name: "Lessons", exact: true }).click();
+    lab.page.once("dialog", (dialog) => dialog.accept());
+    await lab.click("Forget my progress");
+    await lab.button("Forget my progress").waitFor({ state: "detached" });
+    await lab.page.getByRole("link", { name: "Playground" }).click();
+    await atCaption(lab, 1);
+    await other.page.bringToFront();
+    await other.click("‹ Back");
+    await atCaption(other, 1);
+    assert.deepEqual(await progress(lab), []);
+  },
+  STILL,
+);
+
+it(
+  "draws a presenter's drag under the pointer, also where rectangles leave the zoom out",
+  async (lab) => {
+    await lab.visit(FIRST);
+    await atCaption(lab, 1);
+    await lab.click("Present");
+    await lab.page.locator(".presenting .cluster").waitFor();
+    for (const isOld of [false, true]) {
+      await lab.page.evaluate((old) => {
+        window.measure ??= Element.prototype.getBoundingClientRect;
+        Element.prototype.getBoundingClientRect = function () {
+          const [{ x, y, width, height }, zoom] = [window.measure.call(this), old ? this.currentCSSZoom : 1];
+          return new DOMRect(x / zoom, y / zoom, width / zoom, height / zoom);
+        };
+      }, isOld);
+      await lab.page.mouse.move(60, 500);
+      await lab.page.mouse.down();
+      await lab.page.mouse.move(90, 520);
+      const start = await lab.page.locator(".slice").evaluate((line) => {
+        const { x, y } = window.measure.call(line);
+        return [x, y];
+      });
+      assert.ok(Math.hypot(start[0] - 60, start[1] - 500) < 5, `${isOld}: ${start}`);
+      await lab.page.mouse.up();
+    }
+  },
+  { ...STILL, viewport: { width: 1920, height: 1080 } },
+);

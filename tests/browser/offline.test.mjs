@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { Lab, root, serve, suite } from "./support.mjs";
+import { Lab, linkTo, root, serve, suite } from "./support.mjs";
 
 const it = suite();
 const WITH_WORKER = { serviceWorkers: "allow" };
@@ -27,10 +27,11 @@ async function host(folder) {
 }
 
 /** Visits a copy of the site that the test may change or take down, until the browser has stored it. */
-async function installCopy(lab) {
+async function installCopy(lab, intercept) {
   const folder = mkdtempSync(join(scratch, "site-"));
   cpSync(join(root, "dist"), folder, { recursive: true });
   const server = await host(folder);
+  server.intercept = intercept;
   lab.site = server.site;
   await lab.visit();
   await lab.page.waitForFunction(() => navigator.serviceWorker.controller);
@@ -157,4 +158,65 @@ it("saves one file that replays the run from disk, and asks for nothing else", a
   await reader.click("Crash");
   await reader.sees("Crashed", ".cluster");
   assert.deepEqual(requests, [pathToFileURL(file).href]);
+
+  await reader.click("Share");
+  await reader.sees("there is no link to it", "dialog[open]");
+  const offered = await reader.page.locator("dialog[open] :is(input, textarea)").evaluateAll((fields) => fields.map(({ value }) => value));
+  assert.doesNotMatch(offered.join(), /file:/);
+  assert.equal(await reader.button("Copy link").count(), 0);
 });
+
+const OTHER_APP = '<link rel="icon" href="data:,"><h1>Another app</h1>';
+const answer = (response, status, body, headers) => Boolean(response.writeHead(status, { "content-type": "text/html", ...headers }).end(body));
+const leftovers = async () => [...(await caches.keys()), ...(await navigator.serviceWorker.getRegistrations())].length;
+
+for (const [how, forWorker] of Object.entries({
+  "its page": (response) => answer(response, 200, OTHER_APP),
+  "a redirect": (response) => answer(response, 302, "", { location: "/login" }),
+  "a refusal": (response) => answer(response, 403, ""),
+  "a 404, late": (response) => new Promise((late) => setTimeout(late, 2000)).then(() => answer(response, 404, "")),
+})) {
+  it(
+    `gives its address up at once to another app, which answers for the worker with ${how}`,
+    async (lab) => {
+      const { server } = await installCopy(lab);
+      await lab.page.goto("about:blank");
+      server.intercept = (request, response) => (request.url.endsWith("/sw.js") ? forWorker(response) : answer(response, 200, OTHER_APP));
+      await lab.page.goto(`${lab.site}#lessons`, { waitUntil: "commit" });
+      await lab.sees("Another app", "h1");
+      assert.equal(await lab.page.evaluate(leftovers), 0);
+    },
+    WITH_WORKER,
+  );
+}
+
+it(
+  "is stored from a host that adds to its HTML, refills an emptied cache, and outlasts the host's outage",
+  async (lab) => {
+    const page = readFileSync(join(root, "dist/index.html"), "utf8").replace("</body>", "<!-- analytics --></body>");
+    const { server } = await installCopy(lab, (request, response) => request.url.endsWith("/") && answer(response, 200, page));
+    const count = async () => (await (await caches.open((await caches.keys())[0])).keys()).length;
+    const files = await lab.page.evaluate(count);
+    await lab.page.evaluate(async () => Promise.all((await caches.keys()).map((name) => caches.delete(name))));
+    await lab.page.reload();
+    const hasPage = async (site) => Boolean(await caches.match(site));
+    for (let tries = 0; tries < 300 && !(await lab.page.evaluate(hasPage, lab.site)); tries++) await lab.page.waitForTimeout(200);
+    assert.equal(await lab.page.evaluate(count), files);
+
+    await lab.page.goto("about:blank");
+    server.intercept = (_, response) => answer(response, 503, "");
+    await lab.visit("open=lessons/15-snapshots");
+    await lab.sees("Lesson 15", ".guide");
+  },
+  WITH_WORKER,
+);
+
+it("plays in a sandboxed frame, which may not even ask for a service worker", async (lab) => {
+  const site = await host(join(root, "dist"));
+  site.intercept = (_, response) => !response.setHeader("access-control-allow-origin", "*");
+  const folder = mkdtempSync(join(scratch, "blog-"));
+  const frame = `<iframe sandbox="allow-scripts" width="800" height="600" src="${site.site}?embed=logs#${linkTo(SCENARIO)}"></iframe>`;
+  writeFileSync(join(folder, "index.html"), `<link rel="icon" href="data:,">${frame}`);
+  await lab.page.goto((await host(folder)).site);
+  await new Lab(lab.page.frameLocator("iframe")).sees("leads term", ".sentence");
+}, WITH_WORKER);

@@ -4,16 +4,10 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { deflateSync } from "node:zlib";
-import { raftlab, root, suite } from "./support.mjs";
+import { linkTo, packed, raftlab, root, suite } from "./support.mjs";
 
 const it = suite();
 const SHORT = "raftlab 1\ntitle Short\ncluster 3\nwait 3s\nput x 1\nwait 1s\n";
-
-function packed(payload) {
-  const data = deflateSync(payload).toString("base64url");
-  return `run=1.${data.length}.${data}`;
-}
 
 async function downloaded(lab, button) {
   const [download] = await Promise.all([lab.page.waitForEvent("download"), lab.click(button)]);
@@ -140,3 +134,22 @@ it("markup in a title, name, value or caption shows as text everywhere", async (
   const [prose] = (await lab.page.getByLabel("Markdown for an issue").inputValue()).split("```");
   assert.doesNotMatch(prose, /(?<!\\)<(img|u)/);
 }, { acceptDownloads: true });
+
+it("every picture is well-formed XML, whatever characters a value holds", async (lab) => {
+  await lab.visit(linkTo('raftlab 1\ncluster 3\nwait until settled\nput x "a\u001b\u0001\uffff<&"\nsay "b\u001b"\nwait 1s\n'));
+  await lab.digest();
+  await lab.seek("End");
+  await lab.click("Share");
+  for (const picture of ["Cluster", "Timeline", "Diagram"]) {
+    const [, svg] = await downloaded(lab, `${picture} as SVG`);
+    const errors = await lab.page.evaluate((text) => new DOMParser().parseFromString(text, "image/svg+xml").querySelectorAll("parsererror").length, svg);
+    assert.equal(errors, 0, picture);
+    if (picture === "Timeline") assert.match(svg, /a\ufffd/);
+  }
+}, { acceptDownloads: true });
+
+it("warns before sharing a run that stops short, such as a lesson whose reveal fails", async (lab) => {
+  await lab.visit(linkTo('raftlab 1\ncluster 3\nask "Who leads?"\noption "n1" if n1 is leader\nreveal "n1."\n'));
+  await lab.click("Share");
+  await lab.sees(/stops at line 5.*none of the question's options/, "dialog[open] [role=alert]");
+});

@@ -9,7 +9,7 @@ import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { gzipSync } from "node:zlib";
+import { deflateSync, gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -22,9 +22,13 @@ const TYPES = {
   ".svg": "image/svg+xml",
 };
 
-/** Resolves to the site's address, and a way to stop serving it. */
+/**
+ * Resolves to the site's address, and a way to stop serving it. A test may set `intercept(request, response)`,
+ * which returns true once it has answered.
+ */
 export async function serve(folder = join(root, "dist")) {
   const server = createServer(async (request, response) => {
+    if (await served.intercept?.(request, response)) return;
     const { pathname } = new URL(request.url, "http://127.0.0.1");
     const name = pathname.slice(PREFIX.length) || "index.html";
     const body = pathname.startsWith(PREFIX) && (await readFile(join(folder, name)).catch(() => null));
@@ -33,7 +37,8 @@ export async function serve(folder = join(root, "dist")) {
   });
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
   const stop = () => server.close().closeAllConnections();
-  return { site: `http://127.0.0.1:${server.address().port}${PREFIX}`, stop };
+  const served = { site: `http://127.0.0.1:${server.address().port}${PREFIX}`, stop };
+  return served;
 }
 
 /** Chromium, or the Firefox that scripts/test-firefox names. */
@@ -65,6 +70,17 @@ export async function holdRest(page) {
 /** The command line, as `cargo build` leaves it. */
 export function raftlab(args, input = "") {
   return spawnSync(join(root, "target/debug/raftlab"), args, { input, encoding: "utf8" });
+}
+
+/** The fragment of a link whose payload is `PLAYHEAD DIGEST`, a newline and a scenario. */
+export function packed(payload) {
+  const data = deflateSync(payload).toString("base64url");
+  return `run=1.${data.length}.${data}`;
+}
+
+/** The fragment of a link to the start of a scenario. */
+export function linkTo(text) {
+  return packed(`0 ${JSON.parse(raftlab(["run", "--json", "-"], text).stdout).digest}\n${text}`);
 }
 
 /** One browser tab with Raftlab in it. */

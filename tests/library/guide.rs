@@ -53,6 +53,14 @@ impl Learner {
         taken
     }
 
+    fn reloaded(&self) -> Learner {
+        Learner::of(Work::from_json(&self.session.work_now().to_json()).unwrap())
+    }
+
+    fn shows_solution(&self) -> bool {
+        self.guide.shows_solution(&self.session)
+    }
+
     /// `None` between stops.
     fn stop(&self) -> Option<usize> {
         self.guide.place(&self.session).filter(|_| self.guide.is_at_stop(&self.session))
@@ -163,4 +171,97 @@ fn plain_captions_halt_only_when_asked_and_a_run_with_none_moves_by_its_story() 
     assert_eq!(bare.session.time(), Time::from_secs(5));
     bare.does(Guide::back);
     assert!(bare.session.time() < Time::from_secs(4));
+}
+
+#[test]
+fn next_plays_every_incidents_fix_to_its_last_line() {
+    for (path, text) in scenarios_in("public/scenarios/incidents") {
+        let mut operator = Learner::at(&text, usize::MAX - 1);
+        assert!(operator.guide.has_epilogue_ahead(&operator.session), "{}", path.display());
+        operator.plays_on();
+        let end = operator.session.run.ending.as_ref().unwrap().time;
+        assert_eq!(operator.session.time(), end, "{}", path.display());
+        assert!(!operator.guide.next(&mut operator.session, false), "{}", path.display());
+        operator.does(Guide::back);
+        assert_eq!(operator.stop(), Some(operator.guide.caption_count() - 1));
+        operator.does(|guide, session| guide.next(session, true));
+        assert_eq!(operator.session.time(), end, "{}", path.display());
+    }
+}
+
+#[test]
+fn neither_expectations_nor_a_learners_moves_are_an_epilogue() {
+    let watcher = Learner::at("raftlab 1\ncluster 3\nsay a\nexpect no leader\n", 0);
+    assert!(!watcher.guide.has_epilogue_ahead(&watcher.session));
+    let learner = Learner::at(&format!("{TEMPLATE}crash n1\nwait 1s\n"), 3);
+    assert!(!learner.guide.has_epilogue_ahead(&learner.session));
+}
+
+#[test]
+fn a_hint_reworded_on_the_solutions_branch_outlasts_a_reload_and_starting_over() {
+    for own_moves in ["", "start n3"] {
+        let mut author = Learner::at(TEMPLATE, 3);
+        author.types(own_moves);
+        author.does(Guide::show_solution);
+        author.session.type_text(&author.session.text().replace("It must be", "n3 must be"));
+        author.settle(true);
+        let mut author = author.reloaded();
+        author.does(|guide, session| guide.rejoin(session, 0));
+        let reworded = TEMPLATE.replace("It must be", "n3 must be");
+        assert_eq!(author.session.text(), reworded);
+        assert_eq!(author.reloaded().guide.text(), reworded);
+        assert!(!author.shows_solution());
+        let branches = &author.session.work().branches;
+        assert!(branches[0].text.trim_end().ends_with(own_moves), "the attempt is kept");
+    }
+}
+
+#[test]
+fn the_solution_stays_the_lessons_after_a_reload_and_in_a_branch_of_it() {
+    let mut learner = Learner::at(TEMPLATE, 3);
+    learner.does(Guide::show_solution);
+    let mut learner = learner.reloaded();
+    assert!(learner.shows_solution());
+    let end = learner.session.run.ending.as_ref().unwrap().time;
+    learner.does(|_, session| session.seek(end - Time::from_millis(1)));
+    learner.does(|_, session| session.act("wait 1s").unwrap());
+    assert_eq!((learner.session.work().current, learner.ruling()), (2, Ruling::Solved));
+    assert!(learner.shows_solution());
+
+    learner.does(|guide, session| guide.rejoin(session, 0));
+    let moves = TEMPLATE.lines().filter_map(|line| line.strip_prefix("solution "));
+    learner.types(&moves.collect::<Vec<_>>().join("\n"));
+    assert_eq!((learner.shows_solution(), learner.ruling()), (false, Ruling::Solved));
+}
+
+#[test]
+fn a_solution_that_was_stored_without_its_comment_is_still_known() {
+    let moves = TEMPLATE.lines().filter_map(|line| line.strip_prefix("solution "));
+    let solved = format!("{TEMPLATE}{}\n", moves.collect::<Vec<_>>().join("\n"));
+    let stored = serde_json::json!({ "format": 1, "current": 1, "draft": null, "branches": [
+        { "name": "main", "text": TEMPLATE, "playhead_us": 1_000_000 },
+        { "name": "solution", "text": solved, "playhead_us": 1_000_000 },
+    ] });
+    assert!(Learner::of(Work::from_json(&stored.to_string()).unwrap()).shows_solution());
+}
+
+#[test]
+fn the_lesson_that_is_handed_out_has_none_of_the_learners_doing() {
+    let mut solver = Learner::at(TEMPLATE, 3);
+    solver.types("start n3\nwait 1s");
+    let mut stray = Learner::at(TEMPLATE, 1);
+    stray.does(|_, session| session.act("crash n1").unwrap());
+    for learner in [solver.reloaded(), solver, stray.reloaded(), stray] {
+        assert_eq!(learner.guide.text(), TEMPLATE);
+    }
+}
+
+#[test]
+fn an_answer_is_ahead_until_the_last_is_revealed_or_the_learner_takes_over() {
+    let mut learner = Learner::at(TEMPLATE, 1);
+    let places = [None, Some(0), Some(1), Some(2), Some(3)];
+    let is_ahead = places.map(|place| learner.guide.has_answer_ahead(place));
+    assert_eq!(is_ahead, [true, true, true, false, false]);
+    learner.does(|_, session| session.act("crash n1").unwrap());
+    assert!(!learner.guide.has_answer_ahead(Some(1)));
 }

@@ -1,7 +1,9 @@
 //! The course: each lesson says what its run does, and each challenge is judged fairly.
 
+mod ways_round;
+
 use crate::support::{finished, parsed, scenarios_in};
-use raftlab::lesson::{self, Challenge, Progress, Ruling, Stop, StopKind, demo};
+use raftlab::lesson::{self, Challenge, Progress, Ruling, Stop, StopKind, demo, fingerprint};
 use raftlab::scenario::{Scenario, Statement, Time};
 
 const FOLDER: &str = "public/scenarios/lessons";
@@ -206,4 +208,54 @@ fn progress_reads_back_and_skips_words_that_it_does_not_know() {
     let progress = Progress { place: 7, is_finished: true, is_solved: false, predictions };
     assert_eq!(progress.to_string(), "at=7 finished 2=1 6=0");
     assert_eq!(Progress::parse("at=7 stars=3 finished 2=1 =\u{0} 6=0 9=-1"), progress);
+}
+
+fn lesson_run(number: usize) -> (raftlab::run::Run, Vec<Stop>) {
+    let run = finished(parsed(&scenarios_in(FOLDER)[number - 1].1));
+    let stops = lesson::stops(&run);
+    (run, stops)
+}
+
+#[test]
+fn lesson_1_describes_the_timers_that_are_on_the_screen() {
+    let (run, stops) = lesson_run(1);
+    let timers = |stop: &Stop| {
+        let nodes = run.trace.view(stop.cursor).state.nodes;
+        let millis = |(due, total): (Time, Time)| ((due - stop.time).millis(), total.millis());
+        nodes.iter().map(|node| millis(node.timer.unwrap())).collect::<Vec<_>>()
+    };
+    assert!(stops[1].text.contains("between 0.9 and 1.9 seconds"));
+    let mut waits = timers(&stops[1]).into_iter().map(|(left, _)| stops[1].time.millis() + left);
+    assert!(waits.all(|wait| (900..=1_900).contains(&wait)));
+    assert!(stops[2].text.contains("One of them is all but gone"));
+    let is_gone = timers(&stops[2]).into_iter().map(|(left, total)| 100 * left < 5 * total);
+    assert_eq!(is_gone.collect::<Vec<_>>(), [false, false, true, false, false]);
+}
+
+#[test]
+fn lesson_4_names_the_node_that_calls_the_elections() {
+    let (run, stops) = lesson_run(4);
+    let (before, stop) = (&stops[stops.len() - 3], &stops[stops.len() - 2]);
+    assert!(stop.text.contains("n2 has called two elections since, and n1 voted for it in both"));
+    let lines = &run.story.until(stop.cursor)[run.story.until(before.cursor).len()..];
+    let campaigns = lines.iter().filter(|line| line.text.contains("stands for election"));
+    assert_eq!(campaigns.map(|line| &line.text[..2]).collect::<Vec<_>>(), ["n2", "n2"]);
+}
+
+#[test]
+fn a_fingerprint_tells_lessons_apart_and_not_their_copies() {
+    let long = SMALL.replace("Make n3", "Make\" \\\n  \"n3");
+    assert_eq!(fingerprint(SMALL), 5_202_452_457_810_107_831, "progress is stored under this");
+    for copy in [
+        format!("\u{feff}{}", SMALL.replace('\n', "\r\n\r\n")),
+        format!("# Mine.\n{}", SMALL.replace(' ', "  ")),
+        format!("{SMALL}crash n1\nwait 2s\n"),
+    ] {
+        assert_eq!(fingerprint(&copy), fingerprint(SMALL), "{copy}");
+    }
+    let through_challenge = |text: &str| fingerprint(text.split("forbid").next().unwrap());
+    assert_ne!(through_challenge(&long), through_challenge(&long.replace("lead.", "win.")));
+    for (old, new) in [("Make", "Let"), ("cluster 3", "cluster 5"), ("n3 is", "n2 is")] {
+        assert_ne!(fingerprint(&SMALL.replace(old, new)), fingerprint(SMALL), "{new}");
+    }
 }

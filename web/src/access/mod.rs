@@ -45,10 +45,15 @@ pub fn Spoken() -> impl IntoView {
     let (mut latest, mut held, mut silent) = (String::new(), 0, TICKS_APART);
     StoredValue::new_local(Interval::new(TICK_MS, move || {
         set_if_new(rows, lab.peek(tables));
-        let status = lab.peek(Session::status);
-        // The detail would give a prediction away.
-        let detail = if untrack(|| tutor.question()).is_some() { "" } else { &status.detail };
-        let sentence = format!("{} {detail}", status.headline);
+        let mut status = lab.peek(Session::status);
+        // Either could give a prediction away.
+        if untrack(|| tutor.question()).is_some() {
+            status.detail.clear();
+        }
+        if untrack(|| tutor.hides_outlook()) {
+            status.outlook.clear();
+        }
+        let sentence = status.to_string();
         held = if sentence == latest { held + 1 } else { 0 };
         (latest, silent) = (sentence, silent + 1);
         if held >= TICKS_HELD && silent >= TICKS_APART && *spoken.read_untracked() != latest {

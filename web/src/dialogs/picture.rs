@@ -43,5 +43,11 @@ pub fn as_file(id: &str) -> Option<String> {
     let panel = window().get_computed_style(&drawing.closest(".panel, dialog").ok()??).ok()??;
     paper.set_attribute("fill", &panel.get_property_value("background-color").ok()?).ok()?;
     copy.prepend_with_node_1(&paper).ok()?;
-    XmlSerializer::new().ok()?.serialize_to_string(&copy).ok()
+    let markup = XmlSerializer::new().ok()?.serialize_to_string(&copy).ok()?;
+    Some(markup.replace(is_forbidden_in_xml, "\u{fffd}"))
+}
+
+/// XML 1.0 cannot hold these even as references, and browsers write them out as they are.
+fn is_forbidden_in_xml(char: char) -> bool {
+    char < ' ' && !matches!(char, '\t' | '\n' | '\r') || matches!(char, '\u{fffe}' | '\u{ffff}')
 }

@@ -47,7 +47,9 @@ pub fn CaptionBar() -> impl IntoView {
     let scene = Memo::new(move |_| scene(tutor, place.get()));
     let is_at_stop = Memo::new(move |_| tutor.read(Guide::is_at_stop));
     let is_last = move || scene.with(|it| it.place.is_some_and(|place| place + 1 >= it.count));
-    let has_next = move || !is_last() || scene.read().is_astray;
+    let has_epilogue = Memo::new(move |_| tutor.read(Guide::has_epilogue_ahead));
+    let has_next = move || !is_last() || scene.read().is_astray || has_epilogue.get();
+    let in_course = Memo::new(move |_| course::place_of(&tutor.guide.read()));
     let class = move || {
         scene.with(|scene| {
             let is_challenge = matches!(scene.kind, Some(StopKind::Challenge(_)));
@@ -60,7 +62,9 @@ pub fn CaptionBar() -> impl IntoView {
     let heading = move || {
         let title = lab.read_text(|session| Session::title(session).to_owned());
         let step = scene.with(|it| format!("{} of {}", it.place.map_or(0, |at| at + 1), it.count));
-        view! { <h2>{course::numbered(&title)}</h2><span class="step">{step}</span> }.into_any()
+        let number = in_course.get().map(|place| format!("Lesson {} · ", place + 1));
+        view! { <h2>{number.unwrap_or_default() + &title}</h2><span class="step">{step}</span> }
+            .into_any()
     };
     let extras = move |(place, kind, _): &(Option<usize>, Option<StopKind>, u32)| {
         untrack(|| match (*place, kind) {
@@ -77,14 +81,11 @@ pub fn CaptionBar() -> impl IntoView {
     let forward = move || match &*scene.read() {
         Scene { is_astray: true, is_lesson: true, .. } => "Return to the lesson",
         Scene { is_astray: true, .. } => "Return to the captions",
-        _ if lab.playing.get() && !is_last() => "Skip ›",
+        _ if lab.playing.get() && has_next() => "Skip ›",
         Scene { kind: Some(StopKind::Question { .. }), .. } => "Find out ›",
         _ => "Next ›",
     };
-    let sequel = move || {
-        let title = lab.read_text(|session| Session::title(session).to_owned());
-        (!has_next() && scene.read().is_lesson).then(|| course::sequel(&title)).into_any()
-    };
+    let sequel = move || (!has_next()).then(|| course::sequel(in_course.get())).into_any();
     view! {
         <section class=class aria-label="Captions" hidden=move || scene.read().count == 0>
             <header>{live(heading)}</header>

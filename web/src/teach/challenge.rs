@@ -1,35 +1,38 @@
 //! A challenge: the learner's moves, hints on request, and the engine's ruling.
 
-use super::Tutor;
+use super::{Tutor, between_frames};
 use crate::ui::{Field, browser, button, live, paragraph, styled_button};
-use gloo::timers::future::TimeoutFuture;
 use leptos::prelude::*;
-use raftlab::lesson::{Challenge, Guide, Ruling};
-
-const STEPS_BETWEEN_FRAMES: u64 = 10_000;
+use raftlab::lesson::{Challenge, Guide, Judging, Ruling};
 
 /// Its class, and its text.
 type Remark = (&'static str, String);
 
 pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
     let lab = tutor.lab;
-    let (remark, hints_shown) = (RwSignal::new(None::<Remark>), RwSignal::new(0));
-    let is_solution = StoredValue::new(false);
+    // A remark is about one text, and is withdrawn by the next move or edit.
+    let edits = move || lab.read_text(|session| session.edits);
+    let (remark, hints_shown) = (RwSignal::new(None::<(u32, Remark)>), RwSignal::new(0));
+    let say = move |said: Remark| remark.set(Some((untrack(edits), said)));
     let check = move || {
         lab.playing.set(false);
-        remark.set(Some(("soft", "Checking…".to_owned())));
+        let (is_own, judging) = tutor.change(|guide, session| {
+            (!guide.shows_solution(session), guide.begin_judging(session))
+        });
+        let Some(judging) = judging else { return };
+        say(("soft", "Checking…".to_owned()));
+        let judged = untrack(edits);
         leptos::task::spawn_local(async move {
-            let ruling = judge(tutor, || remark.is_disposed()).await;
-            let is_own = is_solution.try_get_value() == Some(false);
-            if is_own && ruling == Some(Ruling::Solved) {
+            let is_abandoned = || remark.is_disposed() || untrack(edits) != judged;
+            let Some(ruling) = judge(judging, is_abandoned).await else { return };
+            if is_own && ruling == Ruling::Solved {
                 tutor.remember(|progress| progress.is_solved = true);
             }
-            remark.try_set(ruling.map(|ruling| explain(ruling, is_own)));
+            say(explain(ruling, is_own));
         });
     };
     let start_over = move || {
         tutor.go(|guide, session| guide.rejoin(session, 0));
-        is_solution.set_value(false);
         remark.set(None);
     };
     let moves: Vec<String> = challenge.solution.iter().map(ToString::to_string).collect();
@@ -37,10 +40,9 @@ pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
         button("Show the solution", move || {
             tutor.go(Guide::show_solution);
             lab.playing.set(!browser::prefers_stillness());
-            is_solution.set_value(true);
-            remark.set(Some(("solution", format!("One solution: {}", moves.join(" → ")))));
         })
     });
+    let shows_solution = Memo::new(move |_| lab.read(|it| tutor.guide.read().shows_solution(it)));
     let (hints, count) = (challenge.hints.clone(), challenge.hints.len());
     let hint = button("Hint", move || hints_shown.update(|shown| *shown = count.min(*shown + 1)));
     let remarks = move || {
@@ -48,7 +50,10 @@ pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
             paragraph("hint", format!("Hint {number} of {count}: {hint}"))
         };
         let hints = (1..).zip(&hints).take(hints_shown.get()).map(hint);
-        let remark = remark.get().map(|(class, text)| paragraph(class, text));
+        let remark = remark.get().filter(|(about, _)| *about == edits());
+        let solution = || ("solution", format!("One solution: {}", moves.join(" → ")));
+        let remark = remark.map(|(_, said)| said).or(shows_solution.get().then(solution));
+        let remark = remark.map(|(class, text)| paragraph(class, text));
         hints.chain(remark).collect::<Vec<_>>().into_any()
     };
     let rules = (!challenge.forbidden.is_empty()).then(|| {
@@ -64,13 +69,13 @@ pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
         match tutor.change(|guide, session| guide.make_move(session, statement.trim())) {
             Ok(()) => {
                 typed.set("");
-                remark.set(None);
-                match browser::prefers_stillness() {
-                    true => lab.go(|session| _ = Guide::skip_moves(session)),
-                    false => lab.playing.set(true),
+                if browser::prefers_stillness() {
+                    lab.go(|session| _ = Guide::skip_moves(session));
+                } else {
+                    lab.playing.set(true);
                 }
             }
-            Err(refusal) => remark.set(Some(("verdict", refusal))),
+            Err(refusal) => say(("verdict", refusal)),
         }
     };
     view! {
@@ -89,18 +94,11 @@ pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
 }
 
 /// `None` if the learner has moved on meanwhile.
-async fn judge(tutor: Tutor, is_abandoned: impl Fn() -> bool) -> Option<Ruling> {
-    let mut judging = match tutor.change(|guide, session| guide.begin_judging(session))? {
-        Ok(judging) => judging,
-        Err(ruling) => return Some(ruling),
-    };
-    while !is_abandoned() {
-        if let Some(ruling) = judging.advance(STEPS_BETWEEN_FRAMES) {
-            return Some(ruling);
-        }
-        TimeoutFuture::new(0).await;
+async fn judge(begun: Result<Judging, Ruling>, is_abandoned: impl Fn() -> bool) -> Option<Ruling> {
+    match begun {
+        Ok(mut judging) => between_frames(|steps| judging.advance(steps), is_abandoned).await,
+        Err(ruling) => Some(ruling),
     }
-    None
 }
 
 fn explain(ruling: Ruling, is_own: bool) -> Remark {

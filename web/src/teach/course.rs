@@ -1,11 +1,12 @@
 //! The Lessons view: the bundled course, and how far this browser has come in it.
 
-use super::{is_embedded, memory};
+use super::memory::{self, Key};
+use super::{is_embedded, tutor};
 use crate::gallery::{Bundled, in_folder};
 use crate::lab::{Tab, lab};
 use crate::ui::{button, live, paragraph};
 use leptos::prelude::*;
-use raftlab::lesson::Progress;
+use raftlab::lesson::{Guide, Progress};
 use raftlab::scenario::Time;
 
 const TEMPLATE: &str = include_str!("template.raft");
@@ -22,17 +23,15 @@ fn address(lesson: &Bundled) -> String {
     format!("#open={}", lesson.path)
 }
 
-/// With its number, if it is one of the course.
-pub fn numbered(title: &str) -> String {
-    match lessons().position(|lesson| lesson.title == title) {
-        Some(place) => format!("Lesson {} · {title}", place + 1),
-        None => title.to_owned(),
-    }
+/// Where the guide's lesson stands in the course, counted from 0.
+pub fn place_of(guide: &Guide) -> Option<usize> {
+    let place = lessons().position(|lesson| Some(lesson.title) == guide.title());
+    place.filter(|_| memory::is_of_course(guide))
 }
 
 /// The way on from a lesson of the course.
-pub fn sequel(title: &str) -> Option<AnyView> {
-    let place = lessons().position(|lesson| lesson.title == title).filter(|_| !is_embedded())?;
+pub fn sequel(place: Option<usize>) -> Option<AnyView> {
+    let place = place.filter(|_| !is_embedded())?;
     Some(match lessons().nth(place + 1) {
         Some(next) => link("sequel", address(next), "Next lesson ›".to_owned()),
         None => link("sequel", "#lessons".to_owned(), "All lessons".to_owned()),
@@ -60,11 +59,11 @@ fn card(lesson: &Bundled, number: usize, progress: &Progress) -> AnyView {
 
 #[component]
 pub fn Course() -> impl IntoView {
-    let lab = lab();
+    let (lab, tutor) = (lab(), tutor());
     let forgotten = Trigger::new();
     let forget = move || {
         if window().confirm_with_message("Forget your progress in every lesson?").unwrap_or(false) {
-            lessons().for_each(|lesson| memory::forget(lesson.title));
+            tutor.forget();
             forgotten.notify();
         }
     };
@@ -74,8 +73,10 @@ pub fn Course() -> impl IntoView {
     };
     let course = move || {
         forgotten.track();
-        let all: Vec<_> =
-            (1..).zip(lessons()).map(|(number, it)| (it, number, memory::load(it.title))).collect();
+        let all: Vec<_> = (1..)
+            .zip(lessons())
+            .map(|(number, it)| (it, number, Key::in_course(it.title).load()))
+            .collect();
         let is_begun = all.iter().any(|(.., progress)| *progress != Progress::default());
         let onward =
             all.iter().find(|(.., progress)| !progress.is_finished).map(|(lesson, number, _)| {
@@ -89,7 +90,7 @@ pub fn Course() -> impl IntoView {
                 {onward}
                 {button("Write your own", write)}
                 {button("Run the demo", || _ = location().set_hash("demo"))}
-                {is_begun.then(|| button("Forget my progress", forget))}
+                {(!memory::keys().is_empty()).then(|| button("Forget my progress", forget))}
             </div>
             <ul class="cards">{cards}</ul>
         }

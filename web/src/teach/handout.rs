@@ -1,13 +1,15 @@
 //! The Share dialog's ways to hand a run to a class or to readers: from its start, in a frame, or as one file.
 
 use super::embed::PANELS;
+use super::{between_frames, tutor};
 use crate::lab::Lab;
-use crate::ui::{browser, button, checkbox, heading, paragraph, row};
+use crate::ui::{browser, button, checkbox, drawn, heading, paragraph, row};
 use gloo::file::{Blob, futures::read_as_data_url};
 use leptos::prelude::*;
+use raftlab::run::Ending;
 use raftlab::scenario::Time;
 use raftlab::scenario::link::Link;
-use raftlab::session::Session;
+use raftlab::session::{Session, share};
 
 /// The blanks of `saved.html` that take a file of the site, with each one's media type.
 const SAVED_FILES: [(&str, &str); 7] = [
@@ -35,11 +37,37 @@ async fn saved_page(fragment: &str) -> Option<String> {
     Some(page)
 }
 
+/// A lesson is handed out as its author wrote it, which takes a run of its own for the digest.
 pub fn handouts(lab: Lab) -> AnyView {
-    let Some(link) = lab.peek(Session::link) else {
-        return ().into_any();
-    };
-    let fragment = StoredValue::new(Link { playhead: Time::ZERO, ..link }.fragment());
+    let guide = tutor().guide.read_untracked();
+    let (text, ending) = lab.peek(|it| (it.text().to_owned(), it.run.ending.clone()));
+    if !guide.is_lesson() || guide.text() == text {
+        return ending.map(|ending| from_start(lab, &text, &ending, None)).into_any();
+    }
+    let (text, ending) = (guide.text().to_owned(), RwSignal::new(None::<Ending>));
+    let mut run = lab.peek(|session| session.start)(guide.scenario().clone());
+    leptos::task::spawn_local(async move {
+        let advance = |steps| run.advance(steps).cloned();
+        ending.try_set(between_frames(advance, || ending.is_disposed()).await);
+    });
+    drawn(
+        move || ending.get(),
+        move |ending| {
+            let Some(ending) = ending else {
+                return paragraph("soft", "Preparing the lesson…");
+            };
+            let note = view! {
+                {paragraph("soft", "These hold the lesson alone, without what you have done in it.")}
+                {share::caveat(ending).map(|caveat| paragraph("complaint", caveat))}
+            };
+            untrack(|| from_start(lab, &text, ending, Some(note.into_any())))
+        },
+    )
+}
+
+fn from_start(lab: Lab, text: &str, ending: &Ending, note: Option<AnyView>) -> AnyView {
+    let link = Link { text: text.to_owned(), playhead: Time::ZERO, digest: ending.digest.clone() };
+    let fragment = StoredValue::new(link.fragment());
     let address = move |query: &str| {
         let (origin, path) = (location().origin(), location().pathname());
         format!(
@@ -74,6 +102,7 @@ pub fn handouts(lab: Lab) -> AnyView {
     view! {
         <div class="handouts">
             {heading("From its start, for a class or a blog")}
+            {note}
             {row(vec![
                 button("Copy link to the start", move || browser::copy(lab, "Link", &address(""))),
                 button("Save as HTML", save),

@@ -1,25 +1,105 @@
-//! Keeps each lesson's progress in the browser's storage, under the lesson's title.
+//! Keeps each lesson's progress in the browser's storage.
+//!
+//! A lesson of the course is stored under its title, so that its progress outlasts a rewording. Any
+//! other lesson is stored under its fingerprint, since two of them may have one title.
 
+use crate::gallery::in_folder;
 use crate::ui::browser::storage;
-use raftlab::lesson::Progress;
+use raftlab::lesson::{Guide, Progress, fingerprint};
 
-fn key(title: &str) -> String {
-    format!("raftlab.lesson.{title}")
+const BY_TITLE: &str = "raftlab.lesson.";
+const BY_FINGERPRINT: &str = "raftlab.progress.";
+
+/// The fingerprints of the course's lessons.
+const COURSE: &[u64] = include!(concat!(env!("OUT_DIR"), "/course.rs"));
+/// Those of their first edition, which saved work and links still hold.
+const FIRST_EDITION: [u64; 20] = [
+    0x9b62_c183_2a29_d1c9,
+    0x1608_5189_e82e_f5b7,
+    0x0bbe_ab3c_aeda_e7fd,
+    0x9cb2_db26_8319_f99f,
+    0x139c_9ac9_2a21_3706,
+    0x9410_4f6f_e221_ba22,
+    0xec1d_3d0f_def3_3b24,
+    0xa212_cc64_c1ca_d3e5,
+    0x48f7_cb28_c48b_4498,
+    0x5adb_af63_597f_e959,
+    0xb0f7_ee2c_2e66_b192,
+    0x2664_f6ee_aaa5_05c1,
+    0xe5e9_5f4a_ad9f_4138,
+    0xc5be_7529_a723_9bc0,
+    0xa5f4_d864_9dc3_c850,
+    0xa396_026a_ecb9_c0fd,
+    0xe0ac_6191_498f_a140,
+    0x4400_c06a_8915_d347,
+    0xf55e_6962_e4aa_5a1f,
+    0x6d8f_9d9b_cdf0_a841,
+];
+
+pub fn is_of_course(guide: &Guide) -> bool {
+    let fingerprint = fingerprint(guide.text());
+    COURSE.contains(&fingerprint) || FIRST_EDITION.contains(&fingerprint)
 }
 
-pub fn load(title: &str) -> Progress {
-    let stored = storage().and_then(|storage| storage.get_item(&key(title)).ok()?);
-    Progress::parse(&stored.unwrap_or_default())
+/// Where one lesson's progress is stored.
+#[derive(Clone, PartialEq)]
+pub struct Key(String);
+
+impl Key {
+    pub fn in_course(title: &str) -> Key {
+        Key(format!("{BY_TITLE}{title}"))
+    }
+
+    /// Every lesson was once stored under its title. Unless the course has that title, such
+    /// progress moves to the first lesson of the title that is opened and is long enough for it.
+    pub fn claim(guide: &Guide) -> Key {
+        let title = guide.title().unwrap_or_default();
+        let by_title = Key::in_course(title);
+        if is_of_course(guide) {
+            return by_title;
+        }
+        let key = Key(format!("{BY_FINGERPRINT}{:016x}", fingerprint(guide.text())));
+        let is_free = in_folder("lessons").all(|lesson| lesson.title != title);
+        let former = by_title.load();
+        let fits = former != Progress::default() && former.place < guide.caption_count();
+        if is_free && fits && key.save(former) {
+            by_title.remove();
+        }
+        key
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn load(&self) -> Progress {
+        let stored = storage().and_then(|storage| storage.get_item(&self.0).ok()?);
+        Progress::parse(&stored.unwrap_or_default())
+    }
+
+    /// What another tab has achieved meanwhile is kept. False if the browser would not store it.
+    pub fn save(&self, mut progress: Progress) -> bool {
+        let stored = self.load();
+        progress.is_finished |= stored.is_finished;
+        progress.is_solved |= stored.is_solved;
+        if progress == Progress::default() {
+            self.remove();
+            return true;
+        }
+        storage().is_some_and(|storage| storage.set_item(&self.0, &progress.to_string()).is_ok())
+    }
+
+    pub fn remove(&self) {
+        let _ = storage().map(|storage| storage.remove_item(&self.0));
+    }
 }
 
-/// What another tab has achieved meanwhile is kept. With no storage, the lesson goes on unremembered.
-pub fn save(title: &str, mut progress: Progress) {
-    let stored = load(title);
-    progress.is_finished |= stored.is_finished;
-    progress.is_solved |= stored.is_solved;
-    let _ = storage().map(|storage| storage.set_item(&key(title), &progress.to_string()));
-}
-
-pub fn forget(title: &str) {
-    let _ = storage().map(|storage| storage.remove_item(&key(title)));
+/// Of every lesson that has progress stored, in the course or not.
+pub fn keys() -> Vec<Key> {
+    let all = storage().into_iter().flat_map(|storage| {
+        (0..storage.length().unwrap_or(0)).filter_map(move |place| storage.key(place).ok()?)
+    });
+    all.filter(|key| key.starts_with(BY_TITLE) || key.starts_with(BY_FINGERPRINT))
+        .map(Key)
+        .collect()
 }

@@ -17,6 +17,7 @@ pub use present::{Presentation, demo_episode};
 
 use crate::lab::{Highlight, Lab, Page, Tab};
 use crate::ui::{browser, effect, set_if_new};
+use gloo::timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use raftlab::lesson::{Guide, Progress, Spotlight, Stop, StopKind};
 use raftlab::scenario::Time;
@@ -26,6 +27,7 @@ use std::cell::Cell;
 
 /// More of one log than any screen shows.
 const MARKED_ENTRIES: usize = 100;
+const STEPS_BETWEEN_FRAMES: u64 = 10_000;
 
 /// The guide to the open session, as a context.
 #[derive(Clone, Copy)]
@@ -33,6 +35,9 @@ pub struct Tutor {
     lab: Lab,
     guide: RwSignal<Guide, LocalStorage>,
     progress: RwSignal<Progress>,
+    /// Where the progress is stored, if it is.
+    key: StoredValue<Option<memory::Key>>,
+    has_answer_ahead: Memo<bool>,
     pub is_presenting: RwSignal<bool>,
 }
 
@@ -50,10 +55,14 @@ pub fn tutor() -> Tutor {
 
 impl Tutor {
     pub fn start(lab: Lab) -> Tutor {
+        let guide = RwSignal::new_local(lab.peek(Guide::open));
+        let reached = Memo::new(move |_| lab.read(|session| guide.read().place(session)));
         let tutor = Tutor {
             lab,
-            guide: RwSignal::new_local(lab.peek(Guide::open)),
+            guide,
             progress: RwSignal::default(),
+            key: StoredValue::default(),
+            has_answer_ahead: Memo::new(move |_| guide.read().has_answer_ahead(reached.get())),
             is_presenting: RwSignal::default(),
         };
         provide_context(tutor);
@@ -73,7 +82,6 @@ impl Tutor {
                 lab.adjust(|session| tutor.guide.read_untracked().rest(session));
             }
         });
-        let reached = Memo::new(move |_| tutor.read(|guide, session| guide.place(session)));
         let pointed = Memo::new(move |_| {
             let is_pointing =
                 tutor.read(|guide, session| !guide.is_behind(session) && guide.is_at_stop(session));
@@ -83,13 +91,22 @@ impl Tutor {
             let place = pointed.get().0;
             untrack(|| tutor.arrive(place));
         });
+        // Otherwise this tab would store again what another was told to forget.
+        window_event_listener(leptos::ev::storage, move |event| {
+            let is_ours =
+                tutor.key.read_value().as_ref().map(memory::Key::as_str) == event.key().as_deref();
+            if is_ours && event.new_value().is_none() {
+                tutor.progress.set(Progress::default());
+            }
+        });
         tutor
     }
 
     fn open(self) {
         let (lab, mut guide) = (self.lab, self.lab.peek(Guide::open));
-        let is_kept = guide.is_lesson() && !is_embedded();
-        let mut progress = guide.title().filter(|_| is_kept).map(memory::load).unwrap_or_default();
+        let key = (guide.is_lesson() && !is_embedded()).then(|| memory::Key::claim(&guide));
+        let mut progress = key.as_ref().map(memory::Key::load).unwrap_or_default();
+        self.key.set_value(key);
         if guide.is_lesson() && lab.peek(Session::time) == Time::ZERO {
             // Whoever stopped at the very end comes back to take the lesson again.
             let is_done = progress.is_solved || !guide.ends_in_challenge();
@@ -139,11 +156,25 @@ impl Tutor {
 
     fn remember(self, change: impl FnOnce(&mut Progress)) {
         self.progress.update(change);
-        let guide = self.guide.read_untracked();
-        let is_kept = guide.is_lesson() && !guide.is_edited && !is_embedded();
-        if let Some(title) = guide.title().filter(|_| is_kept) {
-            memory::save(title, self.progress.get_untracked());
+        // A lesson that is being written would leave an entry for every keystroke.
+        let is_edited = self.guide.read_untracked().is_edited;
+        if let Some(key) = self.key.get_value().filter(|_| !is_edited) {
+            key.save(self.progress.get_untracked());
         }
+    }
+
+    /// Forgets the progress in every lesson, and takes the open one back to its first caption.
+    fn forget(self) {
+        memory::keys().iter().for_each(memory::Key::remove);
+        self.progress.set(Progress::default());
+        if self.guide.read_untracked().is_lesson() {
+            self.go(|guide, session| guide.go_to(session, 0));
+        }
+    }
+
+    /// Whether a forecast of what the cluster will do could give away an answer of the lesson.
+    pub fn hides_outlook(self) -> bool {
+        self.has_answer_ahead.get()
     }
 
     /// Reruns the caller when the playhead or the guide changes.
@@ -219,6 +250,20 @@ impl Tutor {
     pub fn fills_screen(self) -> bool {
         self.is_demo() || self.is_presenting.get() && self.lab.page.get() == Page::Playground
     }
+}
+
+/// Simulates a slice at a time until there is a result, or nobody wants it any more.
+async fn between_frames<T>(
+    mut advance: impl FnMut(u64) -> Option<T>,
+    is_abandoned: impl Fn() -> bool,
+) -> Option<T> {
+    while !is_abandoned() {
+        if let Some(result) = advance(STEPS_BETWEEN_FRAMES) {
+            return Some(result);
+        }
+        TimeoutFuture::new(0).await;
+    }
+    None
 }
 
 fn highlight(Spotlight { nodes, entries, messages }: Spotlight) -> Highlight {

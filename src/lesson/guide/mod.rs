@@ -1,12 +1,11 @@
 //! Leads a session from stop to stop, and finds the way back after the learner has taken over.
 
-use super::{Challenge, Judging, Ruling, Stop, StopKind, stops};
-use crate::scenario::{Scenario, Statement, Step, Teaching, edit};
-use crate::session::Session;
-use crate::trace::Cursor;
+mod attempt;
 
-/// Enough for whatever else happens at the very time of the last line.
-const STEPS_IN_AN_INSTANT: u64 = 10_000;
+use super::{Challenge, Stop, StopKind, is_teaching, stops};
+use crate::scenario::{Scenario, Statement, Step, Teaching, edit};
+use crate::session::{Session, Work};
+use crate::trace::Cursor;
 
 pub struct Guide {
     /// The lesson, without any moves at its last challenge.
@@ -18,6 +17,8 @@ pub struct Guide {
     shared: usize,
     /// Whether the lesson has been rewritten since it was opened.
     pub is_edited: bool,
+    /// Where the open run ends, if it goes on after its last stop.
+    epilogue_end: Option<Cursor>,
     /// The stop to go to, once the run has got there.
     bound_for: Option<usize>,
     seen: Option<Progression>,
@@ -53,17 +54,46 @@ fn text_through(text: &str, opening: &Scenario) -> String {
     edit::first_lines(text, opening.steps.last().map_or(0, |step| step.last_line))
 }
 
+/// The lesson in the work's first branch, unless that is the open one.
+fn first_lesson(work: &Work) -> Option<(String, Scenario)> {
+    let text = &work.branches.first().filter(|_| work.current > 0)?.text;
+    Some(without_moves(text, Scenario::parse(text).ok()?))
+}
+
+fn teaching(scenario: &Scenario) -> impl Iterator<Item = &Statement> {
+    scenario.steps.iter().map(|step| &step.statement).filter(|it| is_teaching(it))
+}
+
+/// Taking over only cuts a lesson short, so any other difference in its words is an author's.
+fn rewords(copy: &Scenario, lesson: &Scenario) -> bool {
+    captions(copy).count() >= captions(lesson).count() && teaching(copy).ne(teaching(lesson))
+}
+
 impl Guide {
-    /// The lesson is the work's first branch.
+    /// The lesson is the work's first branch, unless the open branch has reworded it.
     pub fn open(session: &Session) -> Guide {
-        let first = &session.work().branches[0].text;
-        let other = (session.work().current > 0).then(|| Scenario::parse(first).ok()).flatten();
-        let (text, lesson) = match other {
-            Some(scenario) => without_moves(first, scenario),
-            None => without_moves(session.text(), session.run.scenario.clone()),
-        };
-        let (stops, bound_for, seen) = (Vec::new(), None, None);
-        Guide { text, lesson, stops, shared: 0, is_edited: false, bound_for, seen }
+        let open = without_moves(session.text(), session.run.scenario.clone());
+        let first = first_lesson(session.work()).filter(|(_, first)| !rewords(&open.1, first));
+        let (text, lesson) = first.unwrap_or(open);
+        Guide {
+            text,
+            lesson,
+            stops: Vec::new(),
+            shared: 0,
+            is_edited: false,
+            epilogue_end: None,
+            bound_for: None,
+            seen: None,
+        }
+    }
+
+    /// The lesson as its author wrote it, without anything that a learner has done in it.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn scenario(&self) -> &Scenario {
+        &self.lesson
     }
 
     pub fn title(&self) -> Option<&str> {
@@ -104,11 +134,38 @@ impl Guide {
             false => 0,
         };
         self.stops = stops(&session.run);
+        self.epilogue_end = self.find_epilogue_end(session);
         self.seen = Some(progression(session));
         self.rest(session);
         if let Some(place) = self.bound_for.take() {
             self.go_to(session, place);
         }
+    }
+
+    /// What follows a challenge is an attempt at it, and an `expect` shows nothing.
+    fn find_epilogue_end(&self, session: &Session) -> Option<Cursor> {
+        let run = &session.run;
+        self.stops.last().filter(|stop| !matches!(stop.kind, StopKind::Challenge(_)))?;
+        let begun = run.scenario.steps.iter().take(run.marks.len()).map(|step| &step.statement);
+        let mut epilogue = begun.rev().take_while(|statement| !is_teaching(statement));
+        let acts = epilogue.any(|it| !matches!(it, Statement::Expect(_) | Statement::Let { .. }));
+        run.ending.as_ref().filter(|_| acts).map(|ending| ending.cursor)
+    }
+
+    /// Whether some of what follows the last stop is still to be played.
+    pub fn has_epilogue_ahead(&self, session: &Session) -> bool {
+        self.epilogue_end.is_some_and(|end| session.state().cursor < end)
+    }
+
+    /// Whether a question stands at this stop, or a question or an answer comes after it.
+    pub fn has_answer_ahead(&self, place: Option<usize>) -> bool {
+        let captions = teaching(&self.lesson).filter(|statement| statement.caption().is_some());
+        let is_ahead = |(at, caption): (usize, &Statement)| match caption {
+            Statement::Teach(Teaching::Ask(_)) => Some(at) >= place,
+            Statement::Teach(Teaching::Reveal(_)) => Some(at) > place,
+            _ => false,
+        };
+        captions.enumerate().any(is_ahead) && !self.is_astray()
     }
 
     /// A rerun ends up past everything at the playhead's time, which may be several stops.
@@ -163,11 +220,12 @@ impl Guide {
         }
     }
 
-    /// The next caption or, in a run that has none, the next line of its story.
+    /// The next caption, or the end after the last. In a run that has none, the next line of its story.
     fn next_cursor(&self, session: &Session) -> Option<Cursor> {
         if self.caption_count() > 0 {
             let next = self.place(session).map_or(0, |place| place + 1);
-            return self.stops.get(next).map(|stop| stop.cursor);
+            let end = self.epilogue_end.filter(|_| self.has_epilogue_ahead(session));
+            return self.stops.get(next).map(|stop| stop.cursor).or(end);
         }
         let story = &session.run.story;
         let mut untold = story.lines[story.until(session.state().cursor).len()..].iter();
@@ -210,66 +268,27 @@ impl Guide {
         session.stops = self.stops.iter().filter(|_| halts).map(|stop| stop.cursor).collect();
     }
 
-    /// Returns to the lesson, `ahead` stops after the latest. The learner's run stays as a branch, or under Undo.
+    /// Returns to the lesson, `ahead` stops after the latest. The learner's run stays as a branch,
+    /// or under Undo.
     pub fn rejoin(&mut self, session: &mut Session, ahead: usize) {
         let place = self.place(session).unwrap_or(0) + ahead;
-        let is_lesson = |text: &str| text.trim_end() == self.text.trim_end();
-        match session.work().branches.iter().position(|branch| is_lesson(&branch.text)) {
-            Some(branch) => session.switch_branch(branch),
-            None => session.rewrite(&self.text).expect("the lesson has been parsed before"),
-        }
-        self.go_to(session, place);
-    }
-
-    /// The challenge at the playhead, with its place.
-    fn challenge(&self, session: &Session) -> Option<(usize, &Challenge)> {
-        let place = self.place(session)?;
-        match &self.stops[place].kind {
-            StopKind::Challenge(challenge) if challenge.start < self.shared => {
-                Some((place, challenge))
+        let work = session.work();
+        let is_same = |one: &str, other: &str| one.trim_end() == other.trim_end();
+        let intact = work.branches.iter().position(|branch| is_same(&branch.text, &self.text));
+        // A first branch without moves can differ only in wording that the author has replaced.
+        let is_first_outdated =
+            first_lesson(work).is_some_and(|(lesson, _)| is_same(&lesson, &work.branches[0].text));
+        let is_worth_keeping = work.current > 0 && self.is_astray() || self.shows_solution(session);
+        if let Some(branch) = intact {
+            session.switch_branch(branch);
+        } else if is_worth_keeping && !is_first_outdated {
+            session.branch_off("lesson", self.text.clone());
+        } else {
+            if is_first_outdated {
+                session.switch_branch(0);
             }
-            _ => None,
+            session.rewrite(&self.text).expect("the lesson has been parsed before");
         }
-    }
-
-    /// Adds a typed move after the others, wherever the playhead is among them.
-    pub fn make_move(&self, session: &mut Session, statement: &str) -> Result<(), String> {
-        let is_last = self.place(session).is_some_and(|place| place + 1 == self.stops.len());
-        if is_last && !Guide::skip_moves(session) {
-            return Err("The last move is still being simulated. Try again in a moment.".to_owned());
-        }
-        session.act(statement)
-    }
-
-    /// Moves the playhead past the last line. False if the run has yet to get there.
-    pub fn skip_moves(session: &mut Session) -> bool {
-        let Some(end) = session.run.ending.as_ref().map(|ending| ending.time) else {
-            return false;
-        };
-        session.seek(end.max(session.time()));
-        session.catch_up(STEPS_IN_AN_INSTANT);
-        true
-    }
-
-    /// Puts the lesson's own moves on a branch, with the playhead before them.
-    pub fn show_solution(&mut self, session: &mut Session) {
-        let Some((place, challenge)) = self.challenge(session) else {
-            return;
-        };
-        let moves: Vec<String> = challenge.solution.iter().map(Statement::to_string).collect();
-        let opening = text_through(&self.text, &challenge.attempt(&self.lesson, &[]));
-        session.branch_off("solution", edit::append(&opening, &moves));
         self.go_to(session, place);
-    }
-
-    /// Judges every move so far, and the time that has passed since the last.
-    pub fn begin_judging(&self, session: &mut Session) -> Option<Result<Judging, Ruling>> {
-        let (place, challenge) = self.challenge(session)?;
-        if place + 1 < self.stops.len() {
-            let untried = challenge.attempt(&self.lesson, &[]);
-            return Some(challenge.begin_judging(&self.lesson, &untried));
-        }
-        session.record_idle_time();
-        Some(challenge.begin_judging(&self.lesson, &session.run.scenario))
     }
 }

@@ -1,0 +1,80 @@
+//! The learner's attempt at a challenge: moves, starting over, the lesson's solution, and judging.
+
+use super::{Guide, text_through};
+use crate::lesson::{Challenge, Judging, Ruling, StopKind};
+use crate::scenario::{Statement, edit};
+use crate::session::Session;
+
+/// Enough for whatever else happens at the very time of the last line.
+const STEPS_IN_AN_INSTANT: u64 = 10_000;
+const SOLUTION_BRANCH: &str = "solution";
+/// Stands above the solution's moves, and so stays with them in every branch, reload and link.
+const SOLUTION_COMMENT: &str = "# The lesson's own solution:";
+
+impl Guide {
+    /// The challenge at the playhead, with its place.
+    fn challenge(&self, session: &Session) -> Option<(usize, &Challenge)> {
+        let place = self.place(session)?;
+        match &self.stops[place].kind {
+            StopKind::Challenge(challenge) if challenge.start < self.shared => {
+                Some((place, challenge))
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds a typed move after the others, wherever the playhead is among them.
+    pub fn make_move(&self, session: &mut Session, statement: &str) -> Result<(), String> {
+        let is_last = self.place(session).is_some_and(|place| place + 1 == self.stops.len());
+        if is_last && !Guide::skip_moves(session) {
+            return Err("The last move is still being simulated. Try again in a moment.".to_owned());
+        }
+        session.act(statement)
+    }
+
+    /// Moves the playhead past the last line. False if the run has yet to get there.
+    pub fn skip_moves(session: &mut Session) -> bool {
+        let Some(end) = session.run.ending.as_ref().map(|ending| ending.time) else {
+            return false;
+        };
+        session.seek(end.max(session.time()));
+        session.catch_up(STEPS_IN_AN_INSTANT);
+        true
+    }
+
+    /// Puts the lesson's own moves on a branch, with the playhead before them.
+    pub fn show_solution(&mut self, session: &mut Session) {
+        let Some((place, challenge)) = self.challenge(session) else {
+            return;
+        };
+        let moves = challenge.solution.iter().map(Statement::to_string);
+        let lines: Vec<String> = [SOLUTION_COMMENT.to_owned()].into_iter().chain(moves).collect();
+        let opening = text_through(&self.text, &challenge.attempt(&self.lesson, &[]));
+        session.branch_off(SOLUTION_BRANCH, edit::append(&opening, &lines));
+        self.go_to(session, place);
+    }
+
+    /// Whether the open run's moves come from the lesson's solution, and not from the learner.
+    pub fn shows_solution(&self, session: &Session) -> bool {
+        let Some((_, challenge)) = self.challenge(session) else {
+            return false;
+        };
+        let steps = session.run.scenario.steps.iter().skip(challenge.start);
+        let mut statements = steps.map(|step| &step.statement);
+        // In work that was stored without the comment, only the branch's name tells.
+        let is_stored_solution = session.work().branch().name.starts_with(SOLUTION_BRANCH)
+            && challenge.solution.iter().all(|wanted| statements.any(|it| it == wanted));
+        is_stored_solution || session.text().lines().any(|line| line == SOLUTION_COMMENT)
+    }
+
+    /// Judges every move so far, and the time that has passed since the last.
+    pub fn begin_judging(&self, session: &mut Session) -> Option<Result<Judging, Ruling>> {
+        let (place, challenge) = self.challenge(session)?;
+        if place + 1 < self.stops.len() {
+            let untried = challenge.attempt(&self.lesson, &[]);
+            return Some(challenge.begin_judging(&self.lesson, &untried));
+        }
+        session.record_idle_time();
+        Some(challenge.begin_judging(&self.lesson, &session.run.scenario))
+    }
+}
