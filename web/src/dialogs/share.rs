@@ -15,8 +15,8 @@ pub fn content(_: Callback<()>) -> AnyView {
     lab.go(Session::record_idle_time);
     let url = move || {
         let page = location().href().unwrap_or_default();
-        let link = lab.read_text(Session::link)?;
-        Some(format!("{}#{}", page.split('#').next().unwrap_or_default(), link.fragment()))
+        let fragment = lab.read_text(Session::link_fragment)?;
+        Some(format!("{}#{fragment}", page.split('#').next().unwrap_or_default()))
     };
     drawn(url, move |url| match url {
         Some(url) => {

@@ -74,7 +74,7 @@ pub fn Embedded() -> impl IntoView {
         lab.playing.set(!browser::prefers_stillness());
     };
     let whole = move || {
-        let fragment = lab.read_text(Session::link).map(|link| link.fragment());
+        let fragment = lab.read_text(Session::link_fragment);
         format!("{}#{}", location().pathname().unwrap_or_default(), fragment.unwrap_or_default())
     };
     view! {
