@@ -4,7 +4,8 @@
 use super::{Run, Wait};
 use crate::limits;
 use crate::scenario::Time;
-use crate::trace::{EtcdEvent, Event, State};
+use crate::sim::FEWEST_SHARED;
+use crate::trace::{EtcdEvent, Event, Message, State};
 
 /// An audit takes a pass over the nodes, so there is one in this many steps.
 const STEPS_PER_AUDIT: u64 = 1_024;
@@ -24,7 +25,7 @@ const BELIEF_BYTES: u64 = 48;
 #[derive(Default)]
 pub(super) struct Meter {
     next_audit: u64,
-    /// Entries in messages under way.
+    /// Entries in messages under way, but for those that they share.
     carried: u64,
     /// What the trace and the model of etcd never let go of, beside calls.
     kept_bytes: u64,
@@ -37,11 +38,11 @@ impl Meter {
     pub fn weigh(&mut self, event: &Event, after: &State) -> usize {
         1 + match event {
             Event::Sent { message, .. } => {
-                self.carried += u64::from(message.entries);
+                self.carried += own_entries(message);
                 message.entries as usize
             }
             Event::Delivered(_) | Event::Dropped(..) => {
-                self.carried -= after.landed.map_or(0, |(flight, _)| flight.message.entries.into());
+                self.carried -= after.landed.map_or(0, |(flight, _)| own_entries(&flight.message));
                 0
             }
             Event::Believes { .. } => {
@@ -70,6 +71,10 @@ impl Meter {
     }
 }
 
+fn own_entries(message: &Message) -> u64 {
+    if (message.entries as usize) < FEWEST_SHARED { message.entries.into() } else { 0 }
+}
+
 impl Run {
     /// How much work has been done, in the steps that [`Run::advance`] is given.
     pub fn steps(&self) -> u64 {
@@ -92,6 +97,7 @@ impl Run {
             self.meter.instant = (instant, steps);
         }
         let backlog = self.sim.backlog();
+        let bytes = self.bytes(backlog);
         // A wait that cannot end within the limit is not sat through.
         let ticks_to_come = match self.waiting {
             Some(Wait::Until(end)) => self.sim.ticks_until(end),
@@ -107,14 +113,15 @@ impl Run {
             format!("{} messages and writes waiting at once", limits::BACKLOG)
         } else if self.sim.hold_count() > limits::HOLDS {
             format!("{} holds at once", limits::HOLDS)
-        } else if self.bytes(backlog) > limits::RUN_BYTES {
+        } else if bytes > limits::RUN_BYTES {
             format!("{} MB of logs, messages, files and calls", limits::RUN_BYTES >> 20)
         } else {
             return;
         });
     }
 
-    fn bytes(&self, backlog: usize) -> u64 {
+    fn bytes(&mut self, backlog: usize) -> u64 {
+        let carried = self.meter.carried + self.sim.shared_entries() as u64;
         let nodes = self.trace.state.nodes.iter().map(|node| {
             let entries = node.log.last.index.saturating_sub(node.log.compacted);
             u64::from(entries) * LOG_ENTRY_BYTES + node.store.len() as u64 * KEY_BYTES
@@ -122,7 +129,7 @@ impl Run {
         nodes.sum::<u64>()
             + self.trace.calls.all.len() as u64 * CALL_BYTES
             + self.checkers.judged_calls() * JUDGED_CALL_BYTES
-            + self.meter.carried * CARRIED_ENTRY_BYTES
+            + carried * CARRIED_ENTRY_BYTES
             + backlog as u64 * WAITING_BYTES
             + self.meter.kept_bytes
             + self.sim.file_bytes

@@ -206,7 +206,8 @@ impl Sim {
     }
 
     #[allow(clippy::boxed_local, reason = "a message is large, and so is moved only once")]
-    pub(super) fn receive(&mut self, node: NodeId, parcel: Box<Parcel>) {
+    pub(super) fn receive(&mut self, node: NodeId, mut parcel: Box<Parcel>) {
+        parcel.unpack();
         self.events.push(Event::Delivered(parcel.id));
         self.report_snapshot(&parcel, true);
         let header = parcel.header;

@@ -16,6 +16,7 @@ mod observe;
 mod queue;
 mod random;
 mod ready;
+mod shared_entries;
 mod storage;
 mod store;
 mod transport;
@@ -27,6 +28,7 @@ pub(crate) use embed::{Arrival, Content, Cue, NodeCue, Own, Vote};
 pub(crate) use guard::guarded;
 pub(crate) use network::Selection;
 pub(crate) use random::Stream;
+pub(crate) use shared_entries::FEWEST_SHARED;
 pub(crate) use volume::Volume;
 
 use crate::scenario::{Header, Settings, Time};

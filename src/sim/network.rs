@@ -1,6 +1,7 @@
 //! The messages under way: in flight or parked, and the holds that park them.
 
 use super::random::Stream;
+use super::shared_entries::{Share, SharedEntries};
 use crate::scenario::MessageKind;
 use crate::trace::{self, Links, MessageId, NodeId};
 use raft::prelude::Message;
@@ -10,12 +11,24 @@ use std::collections::BinaryHeap;
 pub(super) struct Parcel {
     pub id: MessageId,
     pub header: trace::Message,
+    /// Without its entries, if those are shared.
     pub message: Message,
+    pub share: Option<Share>,
     /// The sender's group and ID, where a server gives it any.
     pub origin: (u64, u64),
     /// Decided when it is sent, and carried out when it arrives.
     pub lost: bool,
     pub parked: bool,
+}
+
+impl Parcel {
+    /// Gives the message its own entries again, for its recipient.
+    #[inline]
+    pub fn unpack(&mut self) {
+        if let Some(share) = self.share.take() {
+            self.message.entries = share.entries().into();
+        }
+    }
 }
 
 /// Claims a parcel. It is void once that parcel has left its slot.
@@ -71,6 +84,7 @@ impl Hold {
 #[derive(Default)]
 pub(super) struct Network {
     pub links: Links,
+    pub shared: SharedEntries,
     /// Empty between sends, and kept only for its memory.
     #[expect(clippy::vec_box, reason = "the boxes go on into the slots")]
     pub outbox: Vec<Box<Parcel>>,

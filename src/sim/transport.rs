@@ -1,7 +1,7 @@
 //! A message's way from one node to another, and the statements that meddle with it.
 
 use super::network::{Parcel, Selection, Ticket};
-use super::{Action, NodeCue, Sim, Work, wire};
+use super::{Action, FEWEST_SHARED, NodeCue, Sim, Work, wire};
 use crate::scenario::{MessageAction, MessageKind, Time};
 use crate::trace::{Event, Fate, LinkChange, LinkQuality, NodeId};
 use raft::prelude::Message;
@@ -55,7 +55,7 @@ impl Sim {
                 let (place, lost, parked) = (Box::new_uninit(), false, false);
                 parcels.push(Box::write(
                     place,
-                    Parcel { id: 0, header, message, origin, lost, parked },
+                    Parcel { id: 0, header, message, share: None, origin, lost, parked },
                 ));
             }
         }
@@ -64,6 +64,10 @@ impl Sim {
         for mut parcel in parcels.drain(..) {
             if self.is_embedded && parcel.header.kind == MessageKind::Heartbeat {
                 self.cue(from, NodeCue::Heartbeat { to: parcel.message.to });
+            }
+            if parcel.message.entries.len() >= FEWEST_SHARED {
+                let entries = parcel.message.take_entries().into_vec();
+                parcel.share = Some(self.network.shared.share(parcel.header.to, entries));
             }
             let quality = self.quality(&parcel);
             let stream = self.network.stream(self.seed, from, parcel.header.to);
@@ -76,6 +80,11 @@ impl Sim {
             }
         }
         self.network.outbox = parcels;
+    }
+
+    /// How many entries the messages under way hold between them, beside each one's own.
+    pub fn shared_entries(&mut self) -> usize {
+        self.network.shared.count()
     }
 
     fn quality(&self, parcel: &Parcel) -> LinkQuality {
