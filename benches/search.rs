@@ -1,7 +1,7 @@
 //! Runs a second on one core and on two, and what a message costs beside `raftlab run`.
 
 use raftlab::scenario::Scenario;
-use raftlab::search::{Faults, Ledger, Search, Shard};
+use raftlab::search::{Faults, Goal, Ledger, Search, Shard};
 use std::time::{Duration, Instant};
 
 const RUNS: u64 = 2_000;
@@ -22,11 +22,8 @@ fn explore(search: &Search, threads: u32) {
         for thread in 1..=threads {
             let shard: Shard = format!("{thread}/{threads}").parse().expect("a valid shard");
             scope.spawn(move || {
-                let mut ledger = Ledger::new(RUNS, shard);
-                while let Some(batch) = ledger.next_batch() {
-                    ledger.record(search.explore(batch));
-                }
-                assert_eq!(ledger.total().runs, ledger.planned());
+                let summary = search.finish(Ledger::new(RUNS, shard, Goal::default()));
+                assert_eq!(summary.totals.runs, shard.share_of(RUNS));
             });
         }
     });

@@ -2,7 +2,8 @@
 //!
 //! A scenario is a short text, and a run is a pure function of it. That makes a scenario a
 //! regression test: [`run`] fails it if an `expect` does not hold, a safety checker objects, or
-//! raft-rs panics.
+//! raft-rs panics. Whatever a checker had to skip fails nothing, and is listed in
+//! [`Outcome::not_judged`].
 //!
 //! ```
 //! let outcome = raftlab::run(
@@ -16,6 +17,7 @@
 //!      expect value 1",
 //! )?;
 //! assert!(outcome.ok, "{:?}", outcome.failure);
+//! assert!(outcome.not_judged.is_empty(), "{:?}", outcome.not_judged);
 //! assert_eq!(outcome.nodes.iter().filter(|node| node.up).count(), 2);
 //! # Ok::<(), raftlab::ParseError>(())
 //! ```
@@ -48,8 +50,8 @@ pub mod story;
 #[doc(hidden)]
 pub mod trace;
 
-pub use outcome::{Failure, Node, Outcome, Violation};
-pub use scenario::ParseError;
+pub use outcome::{Failure, Node, NotJudged, Outcome, Violation};
+pub use scenario::{ParseError, Warning};
 
 /// Runs a scenario to its last line, with every checker on.
 ///
@@ -57,5 +59,6 @@ pub use scenario::ParseError;
 ///
 /// If the text is no scenario, or asks for more than a limit allows.
 pub fn run(text: &str) -> Result<Outcome, ParseError> {
-    Outcome::of(&mut run::Run::new(scenario::Scenario::parse(text)?))
+    let outcome = Outcome::of(&mut run::Run::new(scenario::Scenario::parse(text)?))?;
+    Ok(Outcome { warnings: scenario::warnings(text), ..outcome })
 }

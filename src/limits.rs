@@ -36,6 +36,8 @@ pub const LOG_LINES: usize = 400_000;
 pub const LOG_BYTES: usize = 64 << 20;
 /// Steps that the linearizability checker may spend on matching reads to equal values.
 pub const LINEARIZABILITY_STEPS: u64 = 20_000_000;
+/// Keys that the linearizability checker follows through deletes and reads of ranges, in all.
+pub const LINEARIZABILITY_RANGE_KEYS: u64 = 1_000_000;
 /// Runs that one search may be asked for.
 pub const SEARCH_RUNS: u64 = 1_000_000_000_000;
 pub const SEARCH_JOBS: u64 = 1_024;
@@ -43,6 +45,8 @@ pub const SEARCH_JOBS: u64 = 1_024;
 pub const SEARCH_WORKERS: u64 = 32;
 /// Events that shrinking may simulate, over all the scenarios that it tries.
 pub const SHRINK_EVENTS: u64 = 30_000_000;
+/// Events that it may spend on finding the failure again behind each shorter opening.
+pub const REFIND_EVENTS: u64 = 5_000_000;
 /// All the files of one report together.
 pub const REPORT_BYTES: usize = 100 << 20;
 pub const REPORT_FILES: usize = 200;

@@ -1,14 +1,16 @@
 //! What a run came to: the library's result, and what `raftlab run --json` prints.
 
-use crate::ParseError;
+use crate::check::Skip;
 use crate::run::{FailureKind, Run};
-use serde::Serialize;
+use crate::trace::listed;
+use crate::{ParseError, Warning};
+use serde::{Deserialize, Serialize};
 
 /// A finished run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Whether there is no `failure`.
+    /// Whether there is no `failure`. It says nothing of what is listed in `not_judged`.
     pub ok: bool,
     /// A fingerprint of all that the cluster did, the same on every platform.
     pub digest: String,
@@ -19,7 +21,11 @@ pub struct Outcome {
     pub nodes: Vec<Node>,
     /// The first of each kind, whether or not the scenario expected it.
     pub violations: Vec<Violation>,
+    /// What the checkers skipped. A property holds if it is neither here nor among the violations.
+    pub not_judged: Vec<NotJudged>,
     pub failure: Option<Failure>,
+    /// About lines that are valid, but will not do what they seem to.
+    pub warnings: Vec<Warning>,
 }
 
 /// A node at the end of a run. One that is down shows what its disk holds.
@@ -43,6 +49,33 @@ pub struct Violation {
     pub kind: String,
     pub time_ms: u64,
     pub message: String,
+    /// Whether an `expect` or a `wait until` named it.
+    pub expected: bool,
+}
+
+/// A part of a run about which a checker cannot say whether its property holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotJudged {
+    /// The checker, as the `violation` condition spells it.
+    pub kind: String,
+    /// What was skipped and why, in whole sentences.
+    pub reason: String,
+}
+
+impl NotJudged {
+    #[doc(hidden)]
+    pub fn of(skip: &Skip) -> NotJudged {
+        NotJudged { kind: skip.kind.to_string(), reason: skip.reason.clone() }
+    }
+
+    /// One sentence for each reason, headed by all the kinds that share it.
+    #[doc(hidden)]
+    pub fn sentences(all: &[NotJudged]) -> Vec<String> {
+        let groups = all.chunk_by(|first, second| first.reason == second.reason);
+        let kinds = |group: &[NotJudged]| listed(group.iter().map(|one| one.kind.as_str()));
+        groups.map(|group| format!("{}: {}", kinds(group), group[0].reason)).collect()
+    }
 }
 
 /// Why a run failed.
@@ -76,6 +109,7 @@ impl Outcome {
             kind: violation.kind.to_string(),
             time_ms: violation.time.millis(),
             message: violation.breach.message.clone(),
+            expected: run.has_expected(violation.kind),
         });
         Ok(Outcome {
             ok: failure.is_none(),
@@ -84,7 +118,9 @@ impl Outcome {
             messages: run.delivered,
             nodes: nodes.collect(),
             violations: violations.collect(),
+            not_judged: run.checkers.skips.iter().map(NotJudged::of).collect(),
             failure,
+            warnings: Vec::new(),
         })
     }
 }

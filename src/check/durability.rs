@@ -12,6 +12,10 @@ pub(super) struct Durable {
 }
 
 impl Durable {
+    pub fn highest_commit(&self) -> Index {
+        self.highest_commit
+    }
+
     pub fn note_disk(&mut self, node: NodeId, trace: &Trace) {
         let state = &trace.state[node];
         if !state.is_running() && state.disk.last.index > 0 {

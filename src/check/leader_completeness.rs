@@ -38,7 +38,12 @@ impl Commits {
         let latest = self.0.last_key_value().filter(|(latest, _)| **latest <= term);
         let known = latest.or_else(|| self.0.range(..=term).next_back());
         let known = known.map_or(0, |(_, (end, _))| end.index);
-        if node.commit <= known {
+        // A vote request can tell a follower of what was committed in a term later than its own.
+        let is_hearsay = || {
+            !node.is_leader()
+                && self.0.values().next_back().is_some_and(|(end, _)| node.commit <= end.index)
+        };
+        if node.commit <= known || is_hearsay() {
             return None;
         }
         self.0.insert(term, (trace.logs.ancestor(node.log.last, node.commit), id));

@@ -7,9 +7,12 @@ mod linearizability;
 mod log_matching;
 mod state_machine_safety;
 
-use crate::scenario::{Time, ViolationKind};
-use crate::trace::{CallId, Cursor, EtcdEvent, Event, Index, NodeId, NodeSet, Trace};
-use std::collections::BTreeMap;
+use crate::scenario::{Keyword, Time, ViolationKind};
+use crate::trace::{
+    CallId, Cursor, EtcdEvent, Event, Index, KeyId, Message, NodeId, NodeSet, Operation, Outcome,
+    Scope, Trace,
+};
+use linearizability::Registers;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Violation {
@@ -25,18 +28,36 @@ pub struct Breach {
     pub message: String,
     pub nodes: NodeSet,
     pub entry: Option<Index>,
-    /// The few calls that fit no order.
+    /// The few calls that fit no order, and the key on which they do not.
     pub calls: Vec<CallId>,
+    pub key: Option<KeyId>,
+}
+
+/// Something that a checker has skipped, so that its silence does not mean that the property holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skip {
+    pub kind: ViolationKind,
+    /// Where it first happened.
+    pub cursor: Cursor,
+    pub reason: String,
+}
+
+/// What a checker makes of an event, unless that is "holds".
+enum Ruling {
+    Violated(Breach),
+    NotJudged(String),
 }
 
 #[derive(Default)]
 pub struct Checkers {
-    /// The first of each kind. What follows it is only its consequence.
+    /// The first of each kind.
     pub violations: Vec<Violation>,
+    /// One for each kind and reason.
+    pub skips: Vec<Skip>,
     /// By lineage. A plain cluster has just one.
     histories: Vec<History>,
-    /// By lineage; on etcd, from the moment that it first serves clients.
-    registers: BTreeMap<u32, linearizability::Registers>,
+    /// The lineage that first carried out a call on a key.
+    first_to_serve: Option<u32>,
 }
 
 #[derive(Default)]
@@ -45,101 +66,157 @@ struct History {
     commits: leader_completeness::Commits,
     applied: state_machine_safety::Applied,
     durable: durability::Durable,
+    /// On etcd, from the moment that it first serves clients.
+    registers: Option<Registers>,
 }
 
+const SEVERAL_CLUSTERS: &str = "Clients were served by more than one cluster. Each was judged \
+    alone, and not against what another had acknowledged.";
+
 impl Checkers {
-    /// `trace` already holds `event`.
+    /// For any event but traffic. `trace` already holds `event`.
     pub fn observe(&mut self, event: &Event, trace: &Trace) {
         use ViolationKind as Kind;
-        let mut report = |kind: Kind, breach: Option<Breach>| {
-            if let Some(breach) = breach
-                && self.violations.iter().all(|known| known.kind != kind)
-            {
-                let (time, cursor) = (trace.state.time, trace.state.cursor);
-                self.violations.push(Violation { kind, time, cursor, breach });
-            }
-        };
         match *event {
             Event::Believes { node, .. } if trace.state[node].is_leader() => {
-                report(
-                    Kind::ElectionSafety,
-                    history(&mut self.histories, node, trace).leaders.elected(node, trace),
-                );
-                report(
-                    Kind::LeaderCompleteness,
-                    history(&mut self.histories, node, trace).commits.elected(node, trace),
-                );
+                self.check(Kind::ElectionSafety, node, trace, |it| it.leaders.elected(node, trace));
+                self.check(Kind::LeaderCompleteness, node, trace, |it| {
+                    it.commits.elected(node, trace)
+                });
+            }
+            Event::Believes { node, .. } if !trace.state[node].is_running() => {
+                self.history(node, trace).leaders.ended(node, trace);
             }
             Event::Appended { node, .. } => {
-                report(Kind::LogMatching, log_matching::appended(node, trace));
+                self.check(Kind::LogMatching, node, trace, |_| log_matching::appended(node, trace));
             }
             Event::Committed { node, .. } => {
-                report(
-                    Kind::Durability,
-                    history(&mut self.histories, node, trace).durable.committed(node, trace),
-                );
-                report(
-                    Kind::LeaderCompleteness,
-                    history(&mut self.histories, node, trace).commits.committed(node, trace),
-                );
+                self.check(Kind::Durability, node, trace, |it| it.durable.committed(node, trace));
+                self.check(Kind::LeaderCompleteness, node, trace, |it| {
+                    it.commits.committed(node, trace)
+                });
             }
             Event::Applied { node, index, entry, .. } => {
-                report(
-                    Kind::StateMachineSafety,
-                    history(&mut self.histories, node, trace)
-                        .applied
-                        .applied(node, index, entry, trace),
-                );
+                self.check(Kind::StateMachineSafety, node, trace, |it| {
+                    it.applied.applied(node, index, entry, trace)
+                });
             }
-            Event::Process { node, .. } => {
-                history(&mut self.histories, node, trace).durable.note_disk(node, trace)
-            }
-            Event::Called { .. } => {
-                if !trace.state.is_etcd() {
-                    self.registers.entry(0).or_default();
-                }
-                let call = trace.calls.all.len() as CallId - 1;
-                self.registers.values_mut().for_each(|registers| registers.called(call, trace));
-            }
-            Event::Deleted { node, key } => {
-                self.registers
-                    .entry(trace.state[node].lineage)
-                    .and_modify(|registers| registers.deleted(key));
-            }
+            Event::Process { node, .. } => self.history(node, trace).durable.note_disk(node, trace),
             Event::Etcd(ref event) => {
-                if let EtcdEvent::Serving { node, .. } = **event {
-                    let inherited = || linearizability::Registers::inheriting(node, trace);
-                    self.registers.entry(trace.state[node].lineage).or_insert_with(inherited);
+                if let EtcdEvent::Serving { node, is_serving: true } = **event {
+                    self.begin_serving(node, trace);
                 }
             }
-            Event::Answered { call, .. } => {
-                let lineage = trace.calls[call].node.map_or(0, |node| trace.state[node].lineage);
-                for (&judged, registers) in &mut self.registers {
-                    match judged == lineage {
-                        true => report(Kind::Linearizability, registers.answered(call, trace)),
-                        false => registers.answered_elsewhere(call, trace),
-                    }
-                }
-            }
+            Event::Called { .. } => self.called(trace),
+            Event::Answered { call, outcome } => self.answered(call, outcome, trace),
+            Event::Unjudged { ref scope, ref reason } => self.unjudged(scope, reason, trace),
             _ => {}
+        }
+    }
+
+    #[inline]
+    pub fn observe_sent(&mut self, message: &Message) {
+        for history in &mut self.histories {
+            history.leaders.sent(message);
         }
     }
 
     /// How many calls the linearizability checker holds on to.
     pub fn judged_calls(&self) -> u64 {
-        self.registers.values().map(|registers| registers.judged).sum()
+        self.histories.iter().flat_map(|it| &it.registers).map(|registers| registers.judged).sum()
     }
 
-    /// Whether so many writes shared a value that linearizability was given up on for some key.
-    pub fn is_undecided(&self) -> bool {
-        self.registers.values().any(linearizability::Registers::is_undecided)
+    fn history(&mut self, node: NodeId, trace: &Trace) -> &mut History {
+        let lineage = trace.state[node].lineage as usize;
+        if self.histories.len() <= lineage {
+            self.histories.resize_with(lineage + 1, History::default);
+        }
+        &mut self.histories[lineage]
     }
-}
 
-fn history<'a>(histories: &'a mut Vec<History>, node: NodeId, trace: &Trace) -> &'a mut History {
-    let lineage = trace.state[node].lineage as usize;
-    if histories.len() <= lineage {
-        histories.resize_with(lineage + 1, History::default);
+    fn check(
+        &mut self,
+        kind: ViolationKind,
+        node: NodeId,
+        trace: &Trace,
+        checker: impl FnOnce(&mut History) -> Option<Breach>,
+    ) {
+        if let Some(breach) = checker(self.history(node, trace)) {
+            self.rule(kind, Ruling::Violated(breach), trace);
+        }
     }
-    &mut histories[lineage]
+
+    fn rule(&mut self, kind: ViolationKind, ruling: Ruling, trace: &Trace) {
+        let (time, cursor) = (trace.state.time, trace.state.cursor);
+        match ruling {
+            Ruling::Violated(breach) => {
+                if self.violations.iter().all(|known| known.kind != kind) {
+                    self.violations.push(Violation { kind, time, cursor, breach });
+                }
+            }
+            Ruling::NotJudged(reason) => {
+                if self.skips.iter().all(|known| known.kind != kind || known.reason != reason) {
+                    self.skips.push(Skip { kind, cursor, reason });
+                }
+            }
+        }
+    }
+
+    fn begin_serving(&mut self, node: NodeId, trace: &Trace) {
+        let registers = &mut self.history(node, trace).registers;
+        registers.get_or_insert_with(|| Registers::inheriting(node, trace));
+    }
+
+    fn called(&mut self, trace: &Trace) {
+        if !trace.state.is_etcd() {
+            self.history(NodeId(0), trace).registers.get_or_insert_default();
+        }
+        let call = trace.calls.all.len() as CallId - 1;
+        for History { registers, durable, .. } in &mut self.histories {
+            if let Some(registers) = registers {
+                registers.called(call, durable.highest_commit(), trace);
+            }
+        }
+    }
+
+    fn answered(&mut self, call: CallId, outcome: Outcome, trace: &Trace) {
+        let is_served = matches!(outcome, Outcome::Done | Outcome::Read(_));
+        let server = trace.calls[call].node.filter(|_| is_served);
+        let serving = server.map(|node| trace.state[node].lineage);
+        let mut rulings = Vec::new();
+        for (lineage, history) in (0..).zip(&mut self.histories) {
+            let Some(registers) = &mut history.registers else { continue };
+            if serving.is_none_or(|serving| serving == lineage) {
+                registers.answered(call, trace, &mut rulings);
+            } else {
+                registers.answered_elsewhere(call, trace);
+            }
+        }
+        if let Some((node, lineage)) = server.zip(serving)
+            && trace.state.is_etcd()
+            && !matches!(trace.calls[call].operation, Operation::Change(_))
+        {
+            // An old etcd answers before it says that it serves.
+            self.begin_serving(node, trace);
+            if *self.first_to_serve.get_or_insert(lineage) != lineage {
+                rulings.push(Ruling::NotJudged(SEVERAL_CLUSTERS.to_owned()));
+            }
+        }
+        for ruling in rulings {
+            self.rule(ViolationKind::Linearizability, ruling, trace);
+        }
+    }
+
+    fn unjudged(&mut self, scope: &Scope, reason: &str, trace: &Trace) {
+        if let Scope::Keys(range) = scope {
+            for registers in self.histories.iter_mut().flat_map(|it| &mut it.registers) {
+                registers.give_up(range, trace);
+            }
+        }
+        for &kind in ViolationKind::ALL {
+            if *scope == Scope::History || kind == ViolationKind::Linearizability {
+                self.rule(kind, Ruling::NotJudged(reason.to_owned()), trace);
+            }
+        }
+    }
 }

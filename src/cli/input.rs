@@ -33,11 +33,6 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-/// Whether writing to `out` would overwrite `input`, however each is spelt.
-pub fn is_same_file(out: &Path, input: &str) -> bool {
-    out.canonicalize().is_ok_and(|out| Path::new(input).canonicalize().ok() == Some(out))
-}
-
 /// A scenario's text, and where it came from.
 pub struct Source {
     pub name: String,

@@ -2,14 +2,17 @@
 
 use super::input::Source;
 use super::{Verdict, output};
-use raftlab::Outcome;
 use raftlab::run::Run;
+use raftlab::scenario::Time;
 use raftlab::story::{self, Topic};
+use raftlab::trace::counted;
+use raftlab::{Failure, NotJudged, Outcome};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A .raft file, a share link, or - for standard input
-    file: String,
+    file: PathBuf,
     /// Use this seed in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -32,23 +35,21 @@ pub fn main(arguments: &Arguments) -> Verdict {
     let mut scenario = source.parse()?;
     scenario.header.seed = arguments.seed.unwrap_or(scenario.header.seed);
     let mut run = Run::new(scenario);
-    let outcome = Outcome::of(&mut run).map_err(|error| source.point_at(&error))?;
+    let mut outcome = Outcome::of(&mut run).map_err(|error| source.point_at(&error))?;
 
-    if let Some(digest) =
-        source.digest.filter(|digest| arguments.seed.is_none() && *digest != outcome.digest)
+    if let Some(digest) = source
+        .digest
+        .as_ref()
+        .filter(|digest| arguments.seed.is_none() && **digest != outcome.digest)
     {
-        let digest = output::harmless(&digest);
-        eprintln!(
-            "warning: the link was made from a different run: its digest is {digest}, and this run's is {}.",
+        output::eprint(&format!(
+            "warning: the link was made from a different run: its digest is {digest}, and this \
+             run's is {}.",
             outcome.digest
-        );
-    }
-    if run.checkers.is_undecided() {
-        eprintln!(
-            "warning: so many writes share a value that linearizability was left undecided. Give them different values."
-        );
+        ));
     }
     if arguments.json {
+        outcome.warnings = source.warnings();
         output::print_json(&outcome)?;
     } else {
         let body = if arguments.logs {
@@ -60,14 +61,8 @@ pub fn main(arguments: &Arguments) -> Verdict {
         };
         output::print(&[heading(&run), body, summary(&run, &outcome)].join("\n"))?;
     }
-    if let Some(failure) = &outcome.failure {
-        eprintln!(
-            "{}",
-            output::harmless(&format!(
-                "failed: {}, line {}: {}",
-                source.name, failure.line, failure.message
-            ))
-        );
+    if let Some(Failure { line, message, .. }) = &outcome.failure {
+        output::eprint(&format!("failed: {}, line {line}: {message}", source.name));
     }
     Ok(outcome.ok)
 }
@@ -147,11 +142,31 @@ fn summary(run: &Run, outcome: &Outcome) -> String {
             node.name, node.term, node.commit, node.last_index
         );
     }
-    let verdict = if outcome.ok { "ok" } else { "FAILED" };
-    text + &format!(
-        "\n{verdict} after {} s and {} messages; digest {}",
-        run.now().clock(),
-        outcome.messages,
-        outcome.digest
-    )
+    text + "\n" + &verdict(outcome)
+}
+
+/// The last line says whether the run passed, and never stands without what qualifies that.
+fn verdict(outcome: &Outcome) -> String {
+    let violations = |expected: bool| {
+        let those = outcome.violations.iter().filter(move |it| it.expected == expected);
+        those.map(|it| format!("{} at {} s: {}", it.kind, clock(it.time_ms), it.message))
+    };
+    let mut text = output::section("Violated, as the scenario expects:", violations(true));
+    text += &output::section("Violated, and not expected:", violations(false));
+    text += &output::section("Not judged:", NotJudged::sentences(&outcome.not_judged));
+
+    let word = if outcome.ok { "ok" } else { "FAILED" };
+    text += &format!("{word} after {} s and {} messages", clock(outcome.time_ms), outcome.messages);
+    let unexpected = violations(false).count();
+    if outcome.ok && unexpected > 0 {
+        text += &format!(", with {} not expected", counted(unexpected, "violation", "violations"));
+    }
+    if !outcome.not_judged.is_empty() {
+        text += "; not all was judged";
+    }
+    text + &format!("; digest {}", outcome.digest)
+}
+
+fn clock(millis: u64) -> String {
+    Time::from_millis(millis).clock()
 }

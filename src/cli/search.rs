@@ -1,18 +1,22 @@
 //! `raftlab search`.
 
-use super::input::{self, Source};
+use super::destination::Destination;
+use super::input::Source;
 use super::{Verdict, output};
 use indicatif::{ProgressBar, ProgressStyle};
-use raftlab::limits;
-use raftlab::search::{DEFAULT_RUNS, Faults, Finding, Ledger, Report, Search, Shard, Unsearchable};
+use raftlab::search::{
+    DEFAULT_RUNS, Faults, Finding, Goal, Ignore, Ledger, Search, Shard, Summary, Unsearchable,
+};
 use raftlab::trace::{counted, grouped};
+use raftlab::{NotJudged, limits};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Condvar, Mutex};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A .raft file, a share link, or - for standard input. Every run begins with it
-    file: String,
+    file: PathBuf,
     /// How many runs to make, over all shards
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RUNS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=limits::SEARCH_RUNS))]
@@ -20,17 +24,24 @@ pub struct Arguments {
     /// Any of crash, pause, network, disk, clock, duplicate, membership and wipe
     #[arg(long, value_name = "LIST", default_value_t)]
     faults: Faults,
-    /// How many threads to use, which never changes the result [default: one a core]
+    /// Pass over these findings: kinds such as panic, causes such as removed-leader, or files that
+    /// --out wrote. May be given more than once
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Make every run, and report each distinct finding
+    #[arg(long)]
+    keep_going: bool,
+    /// The most threads to use, which never changes the result [default and most: one a core]
     #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=limits::SEARCH_JOBS))]
     jobs: Option<u64>,
-    /// Make only every Nth run, from the Ith. I may count from 0 or from 1
+    /// Split the runs over N machines: 2/8 makes runs 2, 10, 18 and so on. 0/8 is the same as 8/8
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Use this seed in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Write the shrunk scenario to this file, if a run fails; - prints it and nothing else
+    /// Write the first finding's shrunk scenario to this file; - prints it and nothing else
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Print one JSON object in place of the report
@@ -39,103 +50,151 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Verdict {
+    let ledger = plan(arguments)?;
+    let inputs: Vec<&Path> =
+        arguments.ignore.iter().map(Path::new).chain([arguments.file.as_path()]).collect();
+    let out = arguments.out.as_ref().map(|out| Destination::new(out, &inputs)).transpose()?;
     let source = Source::open(&arguments.file)?;
-    let mut scenario = source.parse()?;
-    scenario.header.seed = arguments.seed.unwrap_or(scenario.header.seed);
-    let out = arguments.out.as_deref().filter(|out| *out != Path::new("-"));
-    out.map(|out| check_destination(out, &arguments.file)).transpose()?;
-    let search = Search::new(scenario, arguments.faults).map_err(|problem| match problem {
-        Unsearchable::PastLimit(error) => source.point_at(&error),
-        Unsearchable::Fails(_) => format!("{}, {problem}", source.name),
-    })?;
-
-    let ledger = Ledger::new(arguments.runs, arguments.shard.unwrap_or(Shard::WHOLE));
-    let style = "{bar:30} {human_pos} of {human_len} runs, {eta} left {msg}";
-    let style = ProgressStyle::with_template(style).map_err(|error| error.to_string())?;
-    let bar = ProgressBar::new(ledger.planned()).with_style(style);
-    let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-    let total = explore(&search, ledger, arguments.jobs.unwrap_or_else(cores), &bar);
-    let finding = total.failed.and_then(|number| {
-        bar.set_message(format!("(shrinking run {number})"));
-        search.shrink(number)
-    });
-    bar.finish_and_clear();
+    let search = open(&source, arguments.seed, arguments.faults)?;
+    let summary = explore(&search, ledger, arguments.jobs);
+    let found = summary.findings.first();
 
     // The result is printed first, so that a file that cannot be written loses nothing.
-    match arguments.json {
-        true => output::print_json(&serde_json::json!({
-            "runs": total.runs,
-            "cut_short": total.cut_short,
+    let is_piped = out.as_ref().is_some_and(Destination::is_stdout);
+    if arguments.json {
+        output::print_json(&serde_json::json!({
+            "runs": summary.totals.runs,
+            "cut_short": summary.totals.cut_short,
             "faults": arguments.faults.iter().map(|fault| fault.word()).collect::<Vec<_>>(),
-            "reached": total.reached,
-            "found": finding,
-        }))?,
-        false if out.is_none() && arguments.out.is_some() => {
-            finding.iter().try_for_each(|finding| output::print(&finding.scenario))?;
+            "reached": summary.totals.reached,
+            "not_judged": summary.not_judged(),
+            "ignored": summary.ignored,
+            "found": found,
+            "findings": summary.findings,
+            "warnings": source.warnings(),
+        }))?;
+    } else if !is_piped {
+        output::print(&report(&summary, arguments.faults))?;
+    } else if !summary.not_judged().is_empty() {
+        output::eprint(not_judged(&summary).trim_end());
+    }
+    if let Some((out, finding)) = out.zip(found).filter(|_| !(is_piped && arguments.json)) {
+        out.write(&finding.scenario)?;
+        if let Some(path) = arguments.out.as_ref().filter(|_| !is_piped) {
+            output::eprint(&format!("wrote {}", path.display()));
         }
-        false => output::print(&report(&total, arguments.faults, finding.as_ref()))?,
     }
-    if let Some((out, finding)) = out.zip(finding) {
-        std::fs::write(out, finding.scenario)
-            .map_err(|error| format!("cannot write {}: {error}", out.display()))?;
-        eprintln!("wrote {}", output::harmless(&out.display().to_string()));
-    }
-    Ok(total.failed.is_none())
+    Ok(found.is_none())
 }
 
-/// Before the search, which may take hours.
-fn check_destination(out: &Path, searched: &str) -> Result<(), String> {
-    let folder = out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let problem = if out.is_dir() {
-        "it is a folder"
-    } else if !folder.is_dir() {
-        "its folder does not exist"
-    } else if input::is_same_file(out, searched) {
-        "it is the scenario that is being searched"
-    } else {
-        return Ok(());
+fn plan(arguments: &Arguments) -> Result<Ledger, String> {
+    let shard = arguments.shard.unwrap_or(Shard::WHOLE);
+    if shard.share_of(arguments.runs) == 0 {
+        return Err(format!(
+            "this shard would make no run: it begins at run {}, and --runs {} counts the runs of \
+             all shards together",
+            shard.first_run(),
+            arguments.runs
+        ));
+    }
+    let names: Vec<String> =
+        arguments.ignore.iter().map(|it| name_in(it)).collect::<Result<_, _>>()?;
+    let ignore = names.join(",").parse().map_err(|error| format!("--ignore: {error}"))?;
+    Ok(Ledger::new(arguments.runs, shard, Goal { ignore, keep_going: arguments.keep_going }))
+}
+
+/// A file that is not in the gallery stands for the way in which it fails.
+fn name_in(ignored: &str) -> Result<String, String> {
+    if ignored.parse::<Ignore>().is_ok() || !Path::new(ignored).is_file() {
+        return Ok(ignored.to_owned());
+    }
+    let search = open(&Source::open(ignored)?, None, Faults::default());
+    let name = search.map_err(|problem| format!("--ignore: {problem}"))?.own_finding();
+    name.ok_or_else(|| format!("--ignore: {ignored} ends in no violation or panic"))
+}
+
+fn open(source: &Source, seed: Option<u64>, faults: Faults) -> Result<Search, String> {
+    let mut scenario = source.parse()?;
+    scenario.header.seed = seed.unwrap_or(scenario.header.seed);
+    Search::new(scenario, faults).map_err(|problem| match problem {
+        Unsearchable::PastLimit(error) => source.point_at(&error),
+        Unsearchable::Fails(_) => format!("{}, {problem}", source.name),
+    })
+}
+
+fn explore(search: &Search, ledger: Ledger, jobs: Option<u64>) -> Summary {
+    const UNPOISONED: &str = "no other thread has panicked";
+    let style =
+        ProgressStyle::with_template("{bar:30} {human_pos} of {human_len} runs, {eta} left {msg}");
+    let bar = ProgressBar::new(ledger.planned()).with_style(style.expect("a valid template"));
+    let (ledger, has_changed) = (Mutex::new(ledger), Condvar::new());
+    let work = || {
+        let mut open = ledger.lock().expect(UNPOISONED);
+        while !open.is_done() {
+            let Some(task) = open.next_task() else {
+                open = has_changed.wait(open).expect(UNPOISONED);
+                continue;
+            };
+            drop(open);
+            let done = catch_unwind(AssertUnwindSafe(|| search.perform(task)));
+            open = ledger.lock().expect(UNPOISONED);
+            has_changed.notify_all();
+            // A panic goes on under the lock, so that no other thread waits for this task for ever.
+            open.record(done.unwrap_or_else(|panic| resume_unwind(panic)));
+            bar.set_position(open.summary().totals.runs);
+            bar.set_message(
+                open.shrinking().map(|run| format!("(shrinking run {run})")).unwrap_or_default(),
+            );
+        }
     };
-    Err(format!("cannot write {}: {problem}", out.display()))
-}
-
-fn explore(search: &Search, ledger: Ledger, jobs: u64, bar: &ProgressBar) -> Report {
-    let ledger = Mutex::new(ledger);
-    let open = || ledger.lock().expect("the ledger does not panic");
-    let next_batch = || open().next_batch();
+    // More threads than cores would only take memory.
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
     std::thread::scope(|scope| {
-        for _ in 0..jobs {
-            scope.spawn(|| {
-                while let Some(batch) = next_batch() {
-                    let report = search.explore(batch);
-                    open().record(report);
-                    bar.inc(report.runs);
-                }
-            });
+        for _ in 1..jobs.unwrap_or(cores).min(cores) {
+            // The search goes on with as many as the system allows.
+            if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                break;
+            }
         }
+        work();
     });
-    *open().total()
+    bar.finish_and_clear();
+    ledger.into_inner().expect(UNPOISONED).summary().clone()
 }
 
-fn report(total: &Report, faults: Faults, finding: Option<&Finding>) -> String {
-    let runs = counted(total.runs as usize, "run", "runs");
-    let mut text = format!("{runs} with the faults {faults} reached:\n");
-    for (count, label) in total.labelled() {
+fn report(summary: &Summary, faults: Faults) -> String {
+    let runs = |count: u64| counted(count as usize, "run", "runs");
+    let mut text = format!("{} with the faults {faults} reached:\n", runs(summary.totals.runs));
+    for (count, label) in summary.totals.labelled() {
         text += &format!("{:>13}  {label}\n", grouped(count));
     }
-    let Some(finding) = finding else {
-        return text + "\nNothing found: no violation, no panic, and progress after every fault.";
+    let ignored = summary.ignored.iter().map(|it| format!("{}, in {}", it.name, runs(it.runs)));
+    text = text + "\n" + &output::section("Ignored:", ignored) + &not_judged(summary);
+    if summary.findings.is_empty() {
+        let detail = ": no violation, no panic, and progress after every fault.";
+        return text + summary.all_clear() + if summary.is_all_judged() { detail } else { "." };
+    }
+    text + &summary.findings.iter().map(told).collect::<Vec<_>>().join("\n")
+}
+
+fn not_judged(summary: &Summary) -> String {
+    output::section("Not judged:", NotJudged::sentences(&summary.not_judged()))
+}
+
+fn told(finding: &Finding) -> String {
+    let Finding { run, kind, message, ignore, statements_before, scenario, .. } = finding;
+    let others = match finding.runs - 1 {
+        0 => String::new(),
+        others => format!(" and {}", counted(others as usize, "other", "others")),
     };
-    let cause = finding.explanation();
     let gallery = finding.cause.iter().flat_map(|cause| &cause.gallery);
     let gallery: String =
         gallery.map(|file| format!(" See public/scenarios/library/{file}.raft.")).collect();
-    text + &format!(
-        "\nFOUND in run {}: {}\n{}\n{cause}{gallery}\n\nShrunk from {} to {}:\n\n{}",
-        finding.run,
-        finding.kind,
-        finding.message,
-        finding.statements_before,
+    format!(
+        "FOUND in run {run}{others}: {kind}\n{message}\n{}{gallery}\n\
+         To search past it, add --ignore {ignore}\n\n\
+         Shrunk from {statements_before} to {}:\n\n{scenario}",
+        finding.explanation(),
         counted(finding.statements, "statement", "statements"),
-        finding.scenario,
     )
 }

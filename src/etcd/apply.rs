@@ -11,15 +11,19 @@ use super::version::Change;
 use super::{Etcd, duration};
 use crate::scenario::{Setting, Time};
 use crate::sim::{self, Content, Sim, Vote};
-use crate::trace::{CallId, NodeId};
+use crate::trace::{CallId, Event, NodeId, Scope};
 
 const SLOW_APPLY: Time = Time::from_millis(100);
 /// A member that applies its own removal lingers, so that its last messages get out.
 const LINGER: Time = Time::from_secs(1);
+const REPEATED: &str = "The network repeated a delete, and etcd carried it out twice. The keys \
+    that it covers were judged no further.";
 
 pub(super) struct Proposal {
     asker: Option<Asker>,
     pub action: Action,
+    /// Where it was first applied. The network may get it into the log again.
+    index: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -51,7 +55,7 @@ impl Etcd {
         label: &str,
     ) -> Content {
         let is_change = matches!(action, Action::Reconfigure(_));
-        self.proposals.push(Proposal { asker, action });
+        self.proposals.push(Proposal { asker, action, index: None });
         Content::Own(sim::Own {
             number: self.proposals.len() as u32 - 1,
             label: sim.label(label),
@@ -72,9 +76,15 @@ impl Etcd {
                 (Some(Asker::Call(call)), false)
             }
             Content::Own(own) => {
-                let Proposal { asker, action } = &self.proposals[own.number as usize];
-                let asker = *asker;
-                reply = self.apply_action(sim, node, action.clone());
+                let proposal = &mut self.proposals[own.number as usize];
+                let (asker, action) = (proposal.asker, proposal.action.clone());
+                if *proposal.index.get_or_insert(index) != index
+                    && let Action::Delete(range) = &action
+                {
+                    let (scope, reason) = (Scope::Keys(Box::new(range.clone())), REPEATED.into());
+                    sim.events.push(Event::Unjudged { scope, reason });
+                }
+                reply = self.apply_action(sim, node, action);
                 (asker, own.is_change)
             }
         };

@@ -1,4 +1,4 @@
-//! The language's own client statements (`put`, `get`, `add` and the like) as requests to etcd.
+//! The trace's calls and etcd's requests, each in terms of the other.
 
 use super::error::ServerError;
 use super::hosts::Port;
@@ -9,7 +9,64 @@ use super::rpc::{Failure, Reply, Request};
 use super::store::Range;
 use super::{Etcd, go};
 use crate::sim::Sim;
-use crate::trace::{CallId, Change, NodeId, NodeSet, Operation, Outcome, Refusal};
+use crate::trace::{CallId, Change, Event, NodeId, NodeSet, Operation, Outcome, Refusal, Scope};
+
+const V2_CALLS: &str = "The checker does not follow the set and get commands of etcd's v2 API.";
+const SERIALIZABLE_READS: &str =
+    "A read with --consistency=s is allowed to be stale, so its answer was not checked.";
+
+/// Records a request of `etcdctl`'s as a call if it is about keys, or else that it goes unjudged.
+pub(super) fn open_call(sim: &mut Sim, node: NodeId, request: &Request) -> Option<CallId> {
+    let mut skip = |reason: &str| {
+        sim.events.push(Event::Unjudged { scope: Scope::Request, reason: reason.to_owned() });
+        None
+    };
+    let operation = match request {
+        Request::V2Set { .. } | Request::V2Get { .. } => return skip(V2_CALLS),
+        Request::Get { linearizable: false, .. } => return skip(SERIALIZABLE_READS),
+        Request::Put { key, value } => {
+            Operation::Put { key: sim.key(key), value: sim.value(value) }
+        }
+        Request::Get { range: Range::Key(key), .. } => {
+            Operation::Get { key: sim.key(key), local: false }
+        }
+        Request::Get { range, .. } => Operation::GetRange(Box::new(range.clone())),
+        Request::Delete(range) => Operation::Delete(Box::new(range.clone())),
+        _ => return None,
+    };
+    Some(sim.open_call(operation, node))
+}
+
+/// Records how a call has ended.
+pub(super) fn close_call(sim: &mut Sim, call: CallId, result: &Result<Reply, Failure>) {
+    use ServerError::{DeadlineExceeded, TimedOut, TimedOutConnectionLost, TimedOutLeaderFailed};
+    let outcome = match (sim.operation(call), result) {
+        (Operation::Get { .. }, Ok(reply)) => {
+            Outcome::Read(reply.keys.first().map(|(_, stored)| sim.value(&stored.value)))
+        }
+        (Operation::Delete(_) | Operation::GetRange(_), Ok(reply)) => {
+            let mut values: Vec<_> = (reply.keys.iter())
+                .map(|(key, stored)| (sim.key(key), sim.value(&stored.value)))
+                .collect();
+            values.sort_unstable();
+            sim.events.push(Event::Found { call, values });
+            Outcome::Done
+        }
+        (_, Ok(_)) => Outcome::Done,
+        (
+            _,
+            Err(
+                Failure::Silent
+                | Failure::Closed
+                | Failure::Server(
+                    TimedOut | TimedOutConnectionLost | TimedOutLeaderFailed | DeadlineExceeded,
+                ),
+            ),
+        ) => Outcome::TimedOut,
+        (_, Err(_)) => Outcome::Refused(Refusal::ByServer),
+    };
+    sim.answer(call, outcome);
+}
 
 impl Etcd {
     /// These hosts start etcd as soon as a call has registered them.
@@ -32,6 +89,9 @@ impl Etcd {
             }),
             Operation::Change(change) => {
                 self.reconfiguration(node, change).map(Request::Reconfigure)
+            }
+            Operation::Delete(_) | Operation::GetRange(_) => {
+                unreachable!("only etcdctl asks for a range, and it serves its own calls")
             }
         };
         match request {
@@ -66,23 +126,7 @@ impl Etcd {
         request: &Request,
         result: &Result<Reply, Failure>,
     ) {
-        use ServerError::{
-            DeadlineExceeded, TimedOut, TimedOutConnectionLost, TimedOutLeaderFailed,
-        };
-        let outcome = match (request, result) {
-            (Request::Get { .. }, Ok(reply)) => {
-                Outcome::Read(reply.keys.first().map(|(_, stored)| sim.value(&stored.value)))
-            }
-            (_, Ok(_)) => Outcome::Done,
-            (
-                _,
-                Err(Failure::Server(
-                    TimedOut | TimedOutConnectionLost | TimedOutLeaderFailed | DeadlineExceeded,
-                )),
-            ) => Outcome::TimedOut,
-            (_, Err(_)) => Outcome::Refused(Refusal::ByServer),
-        };
-        sim.answer(call, outcome);
+        close_call(sim, call, result);
         if let (Request::Reconfigure(Reconfiguration::Add(added)), Ok(reply)) = (request, result)
             && let Some(host) =
                 self.hosts.iter().position(|host| added.peer_urls == [host.url(Port::Peer)])

@@ -9,7 +9,7 @@ use super::id::Id;
 use super::membership::{Membership, Reconfiguration};
 use super::store::{Keys, Store};
 use crate::sim::{Sim, Volume};
-use crate::trace::{Event, NodeId};
+use crate::trace::{Event, NodeId, Scope};
 
 /// A start that fails leaves one of these behind with no log in it.
 #[derive(Default)]
@@ -45,6 +45,18 @@ pub(super) struct Lineage {
     pub has_served: bool,
 }
 
+impl Lineage {
+    /// Why the checkers cannot hold it to the history that its data came from, if there is one.
+    fn break_with_parent(&self) -> Option<String> {
+        self.parent?;
+        let how = if self.restored.is_empty() { "--force-new-cluster" } else { "snapshot restore" };
+        Some(format!(
+            "A cluster was rebuilt with {how}, and the checkers started afresh. They did not \
+             judge whether it kept what the old cluster had committed."
+        ))
+    }
+}
+
 /// One spelling for each directory.
 pub(super) fn dir_key(path: &str) -> String {
     path.trim_start_matches("./").trim_end_matches('/').to_owned()
@@ -55,6 +67,7 @@ impl Etcd {
         self.hosts[host].dirs.get_mut(dir)?.wal.as_mut()
     }
 
+    /// For `--force-new-cluster`.
     pub(super) fn branch(&mut self, parent: LineageId) -> LineageId {
         self.lineages.push(Lineage { parent: Some(parent), ..Lineage::default() });
         self.lineages.len() as LineageId - 1
@@ -163,9 +176,13 @@ impl Etcd {
         }
         self.unmount(sim, host, dir);
         if let Some(wal) = self.wal(host, dir) {
-            sim.events.push(Event::Lineage { node, lineage: wal.lineage });
+            let lineage = wal.lineage;
+            sim.events.push(Event::Lineage { node, lineage });
             sim.mount(node, wal.volume.take().unwrap_or_default());
             self.seats[node.slot()].mounted = Some(dir.to_owned());
+            if let Some(reason) = self.lineages[lineage as usize].break_with_parent() {
+                sim.events.push(Event::Unjudged { scope: Scope::History, reason });
+            }
         }
     }
 

@@ -7,12 +7,11 @@ use super::hosts::{self, HostId, Port};
 use super::process::Phase;
 use super::requests::Asker;
 use super::rpc::{Answer, Call, Failure, Reply, Request};
-use super::store::Range;
 use super::version::Change;
-use super::{Etcd, duration, go, span, tell};
+use super::{Etcd, calls, duration, go, span, tell};
 use crate::scenario::{CommandLine, Time};
 use crate::sim::Sim;
-use crate::trace::{EtcdEvent, NodeId, Operation, Outcome};
+use crate::trace::{CallId, EtcdEvent, NodeId};
 use std::time::Duration;
 
 /// From `exec` to the first request.
@@ -39,6 +38,8 @@ struct Attempt {
     began: Time,
     deadline: Time,
     at: Option<(NodeId, Asker)>,
+    /// What the trace knows it as.
+    recorded: Option<CallId>,
 }
 
 impl Etcd {
@@ -97,6 +98,7 @@ impl Etcd {
                     deadline: sim.now + span(call.timeout),
                     call,
                     at: None,
+                    recorded: None,
                 });
                 self.session = Some(session);
                 self.find_member(sim);
@@ -169,18 +171,10 @@ impl Etcd {
         if matches!(request, Request::Connect) {
             return self.conclude(sim, Ok(Reply::default()));
         }
-        // These are the requests that the linearizability checker can judge.
-        let operation = match &request {
-            Request::Put { key, value } => {
-                Some(Operation::Put { key: sim.key(key), value: sim.value(value) })
-            }
-            Request::Get { range: Range::Key(key), linearizable: true } => {
-                Some(Operation::Get { key: sim.key(key), local: false })
-            }
-            _ => None,
-        };
-        let asker = operation
-            .map_or(Asker::Ticket(ticket), |operation| Asker::Call(sim.open_call(operation, node)));
+        attempt.recorded = calls::open_call(sim, node, &request);
+        // An entry or a read's context can stand only for a call on one key.
+        let on_one_key = attempt.recorded.filter(|call| sim.operation(*call).range().is_none());
+        let asker = on_one_key.map_or(Asker::Ticket(ticket), Asker::Call);
         (attempt.at, *answering) = (Some((node, asker)), lineage);
         self.sleep(sim, left);
         self.serve(sim, node, asker, request, is_v2);
@@ -222,8 +216,8 @@ impl Etcd {
             return;
         };
         if let Some((node, asker)) = attempt.at {
-            if let Asker::Call(call) = asker {
-                sim.answer(call, Outcome::TimedOut);
+            if let Some(call) = attempt.recorded.filter(|call| sim.is_open(*call)) {
+                calls::close_call(sim, call, &result);
             }
             if self.processes.contains_key(&node) {
                 self.abandon(sim, node, asker);

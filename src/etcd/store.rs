@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::membership::Membership;
 use crate::trace::CallId;
+pub(crate) use crate::trace::KeyRange as Range;
 
 /// The size of an almost empty database. The model has no pages to count.
 pub(super) const DB_BYTES: u64 = 20_480;
@@ -19,24 +20,6 @@ pub(crate) struct Stored {
     pub version: u64,
     /// The call that wrote it, as the trace knows values.
     pub writer: Option<CallId>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Range {
-    Key(String),
-    Prefix(String),
-    /// From the first key up to, not including, the second.
-    Between(String, String),
-}
-
-impl Range {
-    pub(super) fn label(&self) -> String {
-        match self {
-            Range::Key(key) => key.clone(),
-            Range::Prefix(prefix) => format!("{prefix}*"),
-            Range::Between(first, end) => format!("{first}..{end}"),
-        }
-    }
 }
 
 /// The v3 key space, which is all that `snapshot save` saves.
@@ -73,14 +56,7 @@ impl Keys {
     }
 
     pub(crate) fn get(&self, range: &Range) -> Vec<(String, Stored)> {
-        let (Range::Key(first) | Range::Prefix(first) | Range::Between(first, _)) = range;
-        let is_inside = |key: &String| match range {
-            Range::Key(_) => key == first,
-            Range::Prefix(_) => key.starts_with(first),
-            Range::Between(_, end) => key < end,
-        };
-        let inside = self.values.range(first.clone()..).take_while(|(key, _)| is_inside(key));
-        inside.map(|(key, stored)| (key.clone(), stored.clone())).collect()
+        range.select(&self.values).map(|(key, stored)| (key.clone(), stored.clone())).collect()
     }
 
     pub(crate) fn delete(&mut self, range: &Range) -> Vec<(String, Stored)> {

@@ -235,9 +235,13 @@ impl Run {
     fn record(&mut self) {
         let (now, mut events) = (self.now(), std::mem::take(&mut self.sim.events));
         for (place, event) in events.iter().enumerate() {
-            match event.is_traffic() {
-                true => self.trace.record(now, event),
-                false => self.record_news(now, &events, place),
+            if let Event::Sent { message, .. } = event {
+                self.checkers.observe_sent(message);
+            }
+            if event.is_traffic() {
+                self.trace.record(now, event);
+            } else {
+                self.record_news(now, &events, place);
             }
             self.sim.items += self.meter.weigh(event, &self.trace.state);
         }

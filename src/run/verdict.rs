@@ -79,6 +79,11 @@ impl Run {
         self.unexpected_violation().or_else(|| self.unexpected_panic()).is_some()
     }
 
+    /// Whether an `expect` or a `wait until` has named a violation of this kind.
+    pub fn has_expected(&self, kind: ViolationKind) -> bool {
+        self.surprises.expected_violations.contains(&kind)
+    }
+
     /// At the current statement.
     pub(super) fn failure(&self, kind: FailureKind, message: &str) -> Failure {
         Failure { kind, line: self.line_of(self.marks.len()), message: message.to_owned() }
@@ -93,7 +98,7 @@ impl Run {
         let first = violations.first()?;
         // One event can break two properties, and neither then follows the other.
         let mut simultaneous = violations.iter().take_while(|other| other.time == first.time);
-        if simultaneous.any(|other| self.surprises.expected_violations.contains(&other.kind)) {
+        if simultaneous.any(|other| self.has_expected(other.kind)) {
             return None;
         }
         Some(Failure {

@@ -1,14 +1,15 @@
-//! Recognises a shrunk failure as a deliberate mistake, or as a known surprise of the library's.
+//! Recognises a failure as a deliberate mistake, or as a known surprise of the library's.
 //!
-//! Shrinking has removed every setting and fault that the failure can do without, so those that are
-//! left are its cause.
+//! Some causes are evident from what the nodes did. Any other is blamed only if the run no longer
+//! fails without it. Neither test needs a shrunk scenario, so an ignored finding costs little.
 
-use super::trial::Symptom;
+use super::draft::Draft;
+use super::trial::{Symptom, Trial};
 use crate::run::Run;
 use crate::scenario::{
-    MessageAction, Mistake, NodeAction, Reads, Request, Setting, Statement, ViolationKind,
+    Keyword, MessageAction, Mistake, NodeAction, Reads, Request, Setting, Statement, ViolationKind,
 };
-use crate::trace::{NodeId, Status};
+use crate::trace::{Call, Cursor, NodeId, Operation, State, Status};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,54 +20,135 @@ pub struct Cause {
     pub gallery: Option<String>,
 }
 
-pub(super) fn recognise(run: &Run, symptom: &Symptom) -> Option<Cause> {
-    let (settings, state) = (run.story.settings(), &run.trace.state);
-    let uses = |wanted: fn(&Statement) -> bool| {
-        run.scenario.steps.iter().any(|step| wanted(&step.statement))
-    };
-    let is_stale_read = *symptom == Symptom::Violation(ViolationKind::Linearizability);
-    let panicked_outside_its_configuration = |id: NodeId| {
-        state[id].status == Status::Panicked && !state[id].config.members().contains(id)
-    };
+const STALE_READ: Symptom = Symptom::Violation(ViolationKind::Linearizability);
+/// Where `become_leader` asserts that the log is synced.
+const BECOME_LEADER_ASSERTION: &str = "raft.rs:1214";
 
-    if let Some(mistake) = settings.mistake {
-        let explanation = format!(
-            "This is the deliberate mistake {mistake}: the host is wrong, and raft-rs is not."
-        );
-        let gallery = (mistake == Mistake::KeepOldSnapshot).then_some("04-snapshot-lacks-member");
-        Some(Cause { id: mistake.to_string(), explanation, gallery: gallery.map(str::to_owned) })
-    } else if uses(|line| matches!(line, Statement::Node(NodeAction::Wipe, _))) {
-        library("11-wiped-follower", WIPED)
-    } else if is_stale_read && (settings.reads == Reads::Local || uses(is_local_read)) {
-        Some(Cause { id: "local-read".to_owned(), explanation: LOCAL.to_owned(), gallery: None })
-    } else if is_stale_read && was_read_from_outside_a_lone_voter(run) {
-        library("12-removed-leader-reads", REMOVED_LEADER_READS)
-    } else if is_stale_read && settings.reads == Reads::Lease {
-        library("02-lease-read", LEASE)
-    } else if is_stale_read && (settings.duplication.0 > 0 || uses(duplicates)) {
-        library("01-reused-read-context", REUSED_CONTEXT)
-    } else if matches!(symptom, Symptom::Panic(message) if message.contains("Option::unwrap()"))
-        && state.all().iter().any(panicked_outside_its_configuration)
-    {
-        library("03-removed-leader", REMOVED_LEADER)
-    } else {
-        None
+impl Cause {
+    /// All that a search can name.
+    pub fn all() -> impl Iterator<Item = Cause> {
+        let mistakes = Mistake::ALL.iter().map(|mistake| Cause::of_mistake(*mistake));
+        KNOWN.iter().map(Known::cause).chain(mistakes)
+    }
+
+    fn of_mistake(mistake: Mistake) -> Cause {
+        let gallery = match mistake {
+            Mistake::KeepOldSnapshot => Some("04-snapshot-lacks-member"),
+            Mistake::LeadBeforeSync => Some("13-lone-voter-leads-twice"),
+            Mistake::LateSnapshotApply => Some("14-timeout-during-snapshot"),
+            Mistake::ReplyBeforeSync | Mistake::ForgetVote | Mistake::ApplyUncommitted => None,
+        };
+        let blame = if gallery.is_some() {
+            "the host does not work around a hazard of raft-rs 0.7"
+        } else {
+            "the host is wrong, and raft-rs is not"
+        };
+        Cause {
+            id: mistake.to_string(),
+            explanation: format!("This is the deliberate mistake {mistake}: {blame}."),
+            gallery: gallery.map(str::to_owned),
+        }
     }
 }
 
-fn library(file: &str, explanation: &str) -> Option<Cause> {
-    let id = file.trim_start_matches(|char: char| !char.is_alphabetic()).to_owned();
-    Some(Cause { id, explanation: explanation.to_owned(), gallery: Some(file.to_owned()) })
+pub(super) fn recognise(trial: &Trial) -> Option<Cause> {
+    evident(trial).or_else(|| by_elimination(trial))
 }
 
-fn was_read_from_outside_a_lone_voter(run: &Run) -> bool {
-    let involved = run.checkers.violations.iter().flat_map(|first| first.breach.nodes.iter());
-    let mut configs = involved.map(|node| (node, run.trace.state[node].config.all_voters()));
-    configs.any(|(node, voters)| voters.len() == 1 && !voters.contains(node))
+pub(super) fn evident(trial: &Trial) -> Option<Cause> {
+    let state = trial.state();
+    let has_panicked_outside = |id: NodeId| {
+        state[id].status == Status::Panicked && !state[id].config.members().contains(id)
+    };
+    let known = match trial.symptom()? {
+        Symptom::Panic(_)
+            if trial.failure()?.message.contains("Option::unwrap()")
+                && state.all().iter().any(has_panicked_outside) =>
+        {
+            &REMOVED_LEADER
+        }
+        symptom if symptom == STALE_READ => unconfirmed_read(trial)?,
+        _ => return None,
+    };
+    Some(known.cause())
 }
 
-fn is_local_read(statement: &Statement) -> bool {
-    matches!(statement, Statement::Client { request: Request::Get { local: true, .. }, .. })
+/// Whether a leader that took itself for the only voter could have cleared the stale read.
+fn unconfirmed_read(trial: &Trial) -> Option<&'static Known> {
+    let (read, _) = stale_read(&trial.run)?;
+    let is_local = trial.settings().reads == Reads::Local
+        || matches!(read.operation, Operation::Get { local: true, .. });
+    let is_change = |call: &Call| matches!(call.operation, Operation::Change(_));
+    let has_changed = trial.state().is_etcd() || trial.run.trace.calls.all.iter().any(is_change);
+    if is_local || !has_changed {
+        return None;
+    }
+    // A trial keeps no history, and records fewer events, so its cursors do not apply here.
+    let mut run = Run::new(trial.run.scenario.clone());
+    run.finish();
+    let (read, answered) = stale_read(&run)?;
+    let (reader, mut view) = (read.node?, run.trace.view(read.called));
+    while view.step_if(&run.trace, |record| record.cursor <= answered).is_some() {
+        if let Some(known) = leader_outside_lone_voter(&view.state, reader) {
+            return Some(known);
+        }
+    }
+    None
+}
+
+/// The call whose answer broke linearizability, and where it was answered.
+fn stale_read(run: &Run) -> Option<(&Call, Cursor)> {
+    let violation = run.checkers.violations.first()?;
+    let mut calls = violation.breach.calls.iter().map(|id| &run.trace.calls[*id]);
+    let read = calls.find(|call| call.answer.is_some_and(|(at, _)| at == violation.cursor))?;
+    Some((read, violation.cursor))
+}
+
+fn leader_outside_lone_voter(state: &State, reader: NodeId) -> Option<&'static Known> {
+    let id = state[reader].belief.leader.filter(|leader| state[*leader].is_leader())?;
+    let config = state[id].config;
+    let is_outside = !config.is_joint() && config.voters.len() == 1 && !config.voters.contains(id);
+    let known =
+        if config.learners.contains(id) { &DEMOTED_LEADER_READS } else { &REMOVED_LEADER_READS };
+    is_outside.then_some(known)
+}
+
+/// Takes out one suspect after another, and blames the first that the failure needs.
+fn by_elimination(trial: &Trial) -> Option<Cause> {
+    type IsPart = fn(&Statement) -> bool;
+    let symptom = trial.symptom()?;
+    let mistake = trial.settings().mistake.map(Cause::of_mistake);
+    let of_stale_read = |known: &Known| (symptom == STALE_READ).then(|| known.cause());
+    let suspects: [(Option<Cause>, IsPart); 5] = [
+        (mistake, |line| matches!(line, Statement::Set(Setting::Mistake(_)))),
+        (Some(WIPED.cause()), |line| matches!(line, Statement::Node(NodeAction::Wipe, _))),
+        (of_stale_read(&LOCAL), reads_locally),
+        (of_stale_read(&LEASE), |line| *line == Statement::Set(Setting::Reads(Reads::Lease))),
+        (of_stale_read(&REUSED_CONTEXT), duplicates),
+    ];
+    let mut draft = Draft::of(trial, &symptom);
+    let lines = |draft: &Draft| draft.header.set.len() + draft.statements.len();
+    for (cause, is_part) in suspects.into_iter().filter(|(cause, _)| cause.is_some()) {
+        let before = lines(&draft);
+        draft.header.set.retain(|setting| !is_part(&Statement::Set(setting.clone())));
+        draft.statements.retain(|statement| !is_part(statement));
+        if lines(&draft) < before
+            && draft.clone().play(&symptom).symptom().as_ref() != Some(&symptom)
+        {
+            return cause;
+        }
+    }
+    // A mistake can bring this one about, so it comes last.
+    matches!(&symptom, Symptom::Panic(site) if site == BECOME_LEADER_ASSERTION)
+        .then(|| BECOME_LEADER.cause())
+}
+
+fn reads_locally(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::Client { request: Request::Get { local: true, .. }, .. }
+            | Statement::Set(Setting::Reads(Reads::Local))
+    )
 }
 
 fn duplicates(statement: &Statement) -> bool {
@@ -76,20 +158,73 @@ fn duplicates(statement: &Statement) -> bool {
     )
 }
 
-const WIPED: &str = "This is a known surprise: a node that has lost its disk comes back under its \
-    old ID, and has forgotten its votes and acknowledgements. Raft does not allow for that. Remove \
-    the member, and add it again under a new ID.";
-const LOCAL: &str = "This is the price of local reads: a node answers from its own copy, without \
-    asking whether that is the latest.";
-const LEASE: &str = "This is a known surprise of raft-rs 0.7: with lease reads, a leader that has \
-    been replaced answers from its old state until it notices. Use ReadOnlyOption::Safe where \
-    reads must be linearizable.";
-const REUSED_CONTEXT: &str = "This is a known surprise of raft-rs 0.7: a duplicated MsgReadIndex \
-    reuses a read's context, so an old acknowledgement releases a newer read. Have the leader's \
-    host drop a forwarded read whose context it has seen.";
-const REMOVED_LEADER: &str = "This is a known surprise of raft-rs 0.7: a leader that has removed \
-    itself keeps leading, and panics when it commits one more entry. Transfer the lead before \
-    removing the leader, or stop it as soon as it applies its own removal.";
-const REMOVED_LEADER_READS: &str = "This is a known surprise of raft-rs 0.7: a leader that has \
-    removed itself keeps leading and, with one voter left, answers reads without asking it. Stop a \
-    node as soon as it applies its own removal.";
+struct Known {
+    /// Its file in the gallery or, if it has none, a name with no number.
+    name: &'static str,
+    explanation: &'static str,
+}
+
+impl Known {
+    fn cause(&self) -> Cause {
+        let id = self.name.trim_start_matches(|char: char| !char.is_alphabetic());
+        let gallery = (id != self.name).then(|| self.name.to_owned());
+        Cause { id: id.to_owned(), explanation: self.explanation.to_owned(), gallery }
+    }
+}
+
+const KNOWN: [Known; 8] = [
+    REUSED_CONTEXT,
+    LEASE,
+    REMOVED_LEADER,
+    WIPED,
+    REMOVED_LEADER_READS,
+    BECOME_LEADER,
+    DEMOTED_LEADER_READS,
+    LOCAL,
+];
+const REUSED_CONTEXT: Known = Known {
+    name: "01-reused-read-context",
+    explanation: "This is a known surprise of raft-rs 0.7: a duplicated MsgReadIndex reuses a \
+        read's context, so an old acknowledgement releases a newer read. Have the leader's host \
+        drop a forwarded read whose context it has seen.",
+};
+const LEASE: Known = Known {
+    name: "02-lease-read",
+    explanation: "This is a known surprise of raft-rs 0.7: with lease reads, a leader that has \
+        been replaced answers from its old state until it notices. Use ReadOnlyOption::Safe where \
+        reads must be linearizable.",
+};
+const REMOVED_LEADER: Known = Known {
+    name: "03-removed-leader",
+    explanation: "This is a known surprise of raft-rs 0.7: a leader that has removed itself keeps \
+        leading, and panics when it commits one more entry. Transfer the lead before removing the \
+        leader, or stop it as soon as it applies its own removal, as “set on-removal stop” does.",
+};
+const WIPED: Known = Known {
+    name: "11-wiped-follower",
+    explanation: "This is a known surprise: a node that has lost its disk comes back under its old \
+        ID, and has forgotten its votes and acknowledgements. Raft does not allow for that. Remove \
+        the member, and add it again under a new ID.",
+};
+const REMOVED_LEADER_READS: Known = Known {
+    name: "12-removed-leader-reads",
+    explanation: "This is a known surprise of raft-rs 0.7: a leader that has removed itself keeps \
+        leading and, with one voter left, answers reads without asking it. Stop a node as soon as \
+        it applies its own removal, as “set on-removal stop” does.",
+};
+const BECOME_LEADER: Known = Known {
+    name: "15-become-leader-panic",
+    explanation: "This is a known surprise of raft-rs 0.7: the only voter wins without waiting for \
+        its disk, and panics if its log is not synced yet. Keep it from campaigning until then.",
+};
+const DEMOTED_LEADER_READS: Known = Known {
+    name: "16-demoted-leader-reads",
+    explanation: "This is a known surprise of raft-rs 0.7: like a removed leader, one that has \
+        been demoted to learner keeps leading and, with one voter left, answers reads without \
+        asking it. Transfer the lead before demoting the leader.",
+};
+const LOCAL: Known = Known {
+    name: "local-read",
+    explanation: "This is the price of local reads: a node answers from its own copy, without \
+        asking whether that is the latest.",
+};

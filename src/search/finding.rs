@@ -1,6 +1,7 @@
 //! A shrunk failure, ready to be shown.
 
 use super::cause::{self, Cause};
+use super::signature::{PANIC, Signature, headline};
 use super::trial::{Symptom, Trial};
 use crate::run::Run;
 use crate::scenario::{Scenario, Statement, Step, Time};
@@ -8,15 +9,15 @@ use crate::story::{ClientCall, calls_around};
 use crate::trace::Status;
 use serde::{Deserialize, Serialize};
 
-const PANIC: &str = "panic";
-const NO_PROGRESS: &str = "no-progress";
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// A violation's, `panic` or `no-progress`.
     pub kind: String,
-    /// The number of the run that failed.
+    /// The number of the first run that failed in this way, and how many did.
     pub run: u64,
+    pub runs: u64,
+    /// What to give `--ignore` to pass over it.
+    pub ignore: String,
     /// How many are left, and how many there were.
     pub statements: usize,
     pub statements_before: usize,
@@ -33,15 +34,12 @@ pub struct Finding {
 impl Finding {
     /// Everything is taken from a run of the very text that is handed over.
     pub(super) fn of(mut shrunk: Scenario, number: u64, before: usize) -> Option<Finding> {
-        let kind = match Trial::after(shrunk.clone()).symptom()? {
-            Symptom::Violation(kind) => kind.to_string(),
-            Symptom::Panic(_) => PANIC.to_owned(),
-            Symptom::NoProgress => NO_PROGRESS.to_owned(),
-        };
+        let trial = Trial::after(shrunk.clone());
+        let kind = Signature::new(&trial.symptom()?, None).kind;
         shrunk.header.title = Some(format!("Found by search: {}", headline(&kind)));
         let scenario = shrunk.to_string();
-        let trial = Trial::after(Scenario::parse(&scenario).unwrap_or(shrunk));
-        let (run, symptom) = (&trial.run, trial.symptom()?);
+        let trial = Scenario::parse(&scenario).map_or(trial, Trial::after);
+        let (run, symptom, cause) = (&trial.run, trial.symptom()?, cause::recognise(&trial));
         let violation = run.checkers.violations.first();
         let time = match symptom {
             Symptom::Violation(_) => violation?.time,
@@ -51,15 +49,21 @@ impl Finding {
         Some(Finding {
             kind,
             run: number,
+            runs: 1,
+            ignore: Signature::new(&symptom, cause.as_ref()).name,
             statements: run.scenario.steps.len(),
             statements_before: before,
             message: trial.failure()?.message.clone(),
             time_us: time.0,
-            cause: cause::recognise(run, &symptom),
+            cause,
             scenario,
             digest: run.ending.as_ref()?.digest.clone(),
             calls: violation.map(|first| calls_around(first, &run.trace)).unwrap_or_default(),
         })
+    }
+
+    pub(super) fn signature(&self) -> Signature {
+        Signature { kind: self.kind.clone(), name: self.ignore.clone() }
     }
 
     pub fn headline(&self) -> String {
@@ -84,14 +88,6 @@ impl Finding {
             .steps
             .insert(0, Step { line: 0, last_line: 0, statement: Statement::Say(caption) });
         scenario.to_string()
-    }
-}
-
-fn headline(kind: &str) -> String {
-    match kind {
-        PANIC => "a node panics".to_owned(),
-        NO_PROGRESS => "no progress after every fault is mended".to_owned(),
-        violation => format!("{violation} is violated"),
     }
 }
 

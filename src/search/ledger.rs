@@ -1,124 +1,174 @@
-//! Hands out a search's runs, and adds up the answers as if one worker had made them all in order.
+//! Hands out a search's work, and adds up the answers as if one worker had done it all in order.
 
-use crate::trace::Tally;
+use super::report::{Ignored, Report, Summary};
+use super::signature::Signature;
+use super::{Batch, Finding, Ignore, Shard};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::str::FromStr;
+use std::collections::{BTreeMap, VecDeque};
 
 /// Enough to be worth a message to a worker, and few enough for a smooth progress bar.
 const BATCH_RUNS: u64 = 25;
+/// A run with several suspects may turn out to be another finding once it is shrunk. After so many
+/// runs of one signature have, the later ones are taken to be that other finding too.
+const SECOND_LOOKS: usize = 5;
 
-/// Every `count`th run, from run number `first`. Runs are numbered from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shard {
-    first: u64,
-    count: u64,
+/// Which failures a search is after. The default is the first of any kind.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Goal {
+    pub ignore: Ignore,
+    /// Make every run, and report each distinct finding.
+    pub keep_going: bool,
 }
 
-impl Shard {
-    pub const WHOLE: Shard = Shard { first: 1, count: 1 };
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    Explore(Batch),
+    /// The run of this number.
+    Shrink(u64),
 }
 
-impl FromStr for Shard {
-    type Err = String;
-
-    /// Shard 0 is shard N, since some batch systems count their jobs from 0 and others from 1.
-    fn from_str(text: &str) -> Result<Shard, String> {
-        let number = |text: &str| text.trim().parse::<u32>().ok().map(u64::from);
-        match text.split_once('/').and_then(|(index, count)| number(index).zip(number(count))) {
-            Some((0, count @ 1..)) => Ok(Shard { first: count, count }),
-            Some((first @ 1.., count)) if first <= count => Ok(Shard { first, count }),
-            _ => Err("expected I/N, such as 2/8, with N at least 1 and I at most N".to_owned()),
-        }
-    }
-}
-
-/// Some of a shard's runs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Batch {
-    shard: Shard,
-    /// How many of the shard's runs come before it.
-    pub(super) position: u64,
-    runs: u64,
-}
-
-impl Batch {
-    pub(super) fn numbers(self) -> impl Iterator<Item = u64> {
-        let Shard { first, count } = self.shard;
-        (self.position..self.position + self.runs).map(move |position| first + position * count)
-    }
-}
-
-/// What consecutive runs came to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    pub(super) position: u64,
-    pub runs: u64,
-    /// Runs that met a limit before their end.
-    pub cut_short: u64,
-    pub reached: Tally,
-    /// The number of the last of them, if it failed.
-    pub failed: Option<u64>,
-}
-
-impl Report {
-    /// What the runs reached: each count, with what it counts.
-    pub fn labelled(&self) -> Vec<(u64, &'static str)> {
-        let cut_short =
-            (self.cut_short > 0).then_some((self.cut_short, "runs cut short by a limit"));
-        self.reached.labelled().into_iter().chain(cut_short).collect()
-    }
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Done {
+    Explored(Box<Report>),
+    Shrunk(Box<Finding>),
 }
 
 #[derive(Clone, Debug)]
 pub struct Ledger {
     shard: Shard,
+    goal: Goal,
     planned: u64,
     handed_out: u64,
-    total: Report,
+    summary: Summary,
     /// Reports that have overtaken an earlier batch's, by position.
     early: BTreeMap<u64, Report>,
+    /// Failures in the order of their runs. The first is new, and the others wait for its shrinking.
+    unfiled: VecDeque<(u64, Signature)>,
+    is_shrinking: bool,
+    /// What is left of the batch that stopped at the latest failure.
+    rest: Option<Batch>,
+    /// Each signature that shrinking has changed, and what it became.
+    changed: Vec<(Signature, Signature)>,
 }
 
 impl Ledger {
     /// For the shard's share of `runs`.
-    pub fn new(runs: u64, shard: Shard) -> Ledger {
-        let planned = (runs + shard.count - shard.first) / shard.count;
-        Ledger { shard, planned, handed_out: 0, total: Report::default(), early: BTreeMap::new() }
+    pub fn new(runs: u64, shard: Shard, goal: Goal) -> Ledger {
+        let names = goal.ignore.names().iter();
+        let ignored = names.map(|name| Ignored { name: name.clone(), runs: 0 }).collect();
+        Ledger {
+            shard,
+            goal,
+            planned: shard.share_of(runs),
+            handed_out: 0,
+            summary: Summary { ignored, ..Summary::default() },
+            early: BTreeMap::new(),
+            unfiled: VecDeque::new(),
+            is_shrinking: false,
+            rest: None,
+            changed: Vec::new(),
+        }
     }
 
     pub fn planned(&self) -> u64 {
         self.planned
     }
 
-    /// `None` once all are handed out, or a failure has made the rest pointless.
-    pub fn next_batch(&mut self) -> Option<Batch> {
-        let has_failed = self.early.values().chain([&self.total]).any(|one| one.failed.is_some());
-        let (position, runs) = (self.handed_out, BATCH_RUNS.min(self.planned - self.handed_out));
-        (runs > 0 && !has_failed).then(|| {
-            self.handed_out += runs;
-            Batch { shard: self.shard, position, runs }
-        })
+    /// Of the runs from the first on, up to the first that is yet to be reported.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
     }
 
-    pub fn record(&mut self, report: Report) {
-        self.early.insert(report.position, report);
-        while self.total.failed.is_none()
-            && let Some(next) = self.early.remove(&self.total.runs)
-        {
-            self.total.runs += next.runs;
-            self.total.cut_short += next.cut_short;
-            self.total.reached.add(&next.reached);
-            self.total.failed = next.failed;
-        }
-    }
-
-    /// Of the runs from the first on, up to a failure or to one that is yet to be reported.
-    pub fn total(&self) -> &Report {
-        &self.total
+    /// The number of the run that is being shrunk.
+    pub fn shrinking(&self) -> Option<u64> {
+        self.unfiled.front().map(|(run, _)| *run)
     }
 
     pub fn is_done(&self) -> bool {
-        self.total.failed.is_some() || self.total.runs == self.planned
+        self.unfiled.is_empty() && (self.is_halted() || self.summary.totals.runs == self.planned)
+    }
+
+    /// `None` while there is nothing to do but wait for other tasks, and once it is done.
+    pub fn next_task(&mut self) -> Option<Task> {
+        if let Some(run) = self.shrinking()
+            && !std::mem::replace(&mut self.is_shrinking, true)
+        {
+            return Some(Task::Shrink(run));
+        }
+        if self.is_halted() {
+            return None;
+        }
+        self.rest.take().or_else(|| self.next_batch()).map(Task::Explore)
+    }
+
+    pub fn record(&mut self, done: Done) {
+        match done {
+            Done::Explored(report) => _ = self.early.insert(report.position, *report),
+            Done::Shrunk(finding) => self.file_shrunk(*finding),
+        }
+        self.file_known();
+        while !self.is_halted()
+            && let Some(next) = self.early.remove(&self.summary.totals.runs)
+        {
+            self.summary.totals.add(next.totals);
+            self.rest = next.rest.filter(|rest| !rest.positions.is_empty());
+            self.unfiled.extend(next.failures);
+            self.file_known();
+        }
+    }
+
+    /// Whether no later run matters, at least until a failure has been shrunk.
+    fn is_halted(&self) -> bool {
+        let has_failed = !self.unfiled.is_empty() || !self.summary.findings.is_empty();
+        has_failed && !self.goal.keep_going
+    }
+
+    fn next_batch(&mut self) -> Option<Batch> {
+        let positions = self.handed_out..self.planned.min(self.handed_out + BATCH_RUNS);
+        if positions.is_empty() || self.early.values().any(|report| report.rest.is_some()) {
+            return None;
+        }
+        self.handed_out = positions.end;
+        let stop_unless = (!self.goal.keep_going).then(|| self.goal.ignore.clone());
+        Some(Batch { shard: self.shard, positions, stop_unless })
+    }
+
+    fn file_shrunk(&mut self, finding: Finding) {
+        self.is_shrinking = false;
+        let (_, before) = self.unfiled.pop_front().expect("only the first failure is shrunk");
+        let after = finding.signature();
+        if !self.count(&after) {
+            self.summary.findings.push(finding);
+        }
+        if before != after {
+            self.changed.push((before, after));
+        }
+    }
+
+    /// Counts the failures up to the first that is new.
+    fn file_known(&mut self) {
+        while !self.is_shrinking
+            && let Some((_, signature)) = self.unfiled.front().cloned()
+        {
+            let mut changes = self.changed.iter().filter(|(before, _)| *before == signature);
+            let usual = changes.nth(SECOND_LOOKS - 1).map(|(_, after)| after.clone());
+            if !self.count(&signature) && !usual.is_some_and(|usual| self.count(&usual)) {
+                return;
+            }
+            self.unfiled.pop_front();
+        }
+    }
+
+    /// Counts one run as ignored or as an earlier finding. False if it is neither.
+    fn count(&mut self, signature: &Signature) -> bool {
+        let Summary { ignored, findings, .. } = &mut self.summary;
+        let runs = match self.goal.ignore.position(signature) {
+            Some(place) => Some(&mut ignored[place].runs),
+            None => {
+                let known = findings.iter_mut().find(|known| known.signature() == *signature);
+                known.map(|finding| &mut finding.runs)
+            }
+        };
+        runs.map(|runs| *runs += 1).is_some()
     }
 }

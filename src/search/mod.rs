@@ -3,26 +3,34 @@
 //! Each run writes an ordinary scenario as it goes, and depends only on the seed and its own
 //! number. So any run can be made on any thread, worker or machine, and made again.
 
+mod batch;
 mod cause;
 mod dice;
+mod draft;
 mod faults;
 mod finding;
 mod ledger;
 mod recovery;
+mod report;
 mod schedule;
 mod shrink;
+mod signature;
 mod trial;
 
+pub use batch::{Batch, Shard};
 pub use cause::Cause;
 pub use faults::{Fault, Faults};
 pub use finding::Finding;
-pub use ledger::{Batch, Ledger, Report, Shard};
+pub use ledger::{Done, Goal, Ledger, Task};
+pub use report::{Ignored, Report, Summary, Totals};
+pub use signature::{Ignore, UnknownFinding};
 
-use crate::ParseError;
 use crate::run::{FailureKind, Run};
 use crate::scenario::{Condition, Scenario, Statement};
+use crate::{ParseError, limits};
 use dice::Dice;
 use shrink::Budget;
+use signature::Signature;
 use trial::Trial;
 
 /// What a search does when it is not told how many runs to make.
@@ -62,48 +70,103 @@ impl Search {
         }
     }
 
-    /// Makes the batch's runs in order, up to the first that fails.
-    pub fn explore(&self, batch: Batch) -> Report {
-        let mut report = Report { position: batch.position, ..Report::default() };
+    /// Does all of a ledger's tasks on this thread.
+    pub fn finish(&self, mut ledger: Ledger) -> Summary {
+        while let Some(task) = ledger.next_task() {
+            ledger.record(self.perform(task));
+        }
+        ledger.summary().clone()
+    }
+
+    pub fn perform(&self, task: Task) -> Done {
+        match task {
+            Task::Explore(batch) => Done::Explored(Box::new(self.explore(batch))),
+            Task::Shrink(run) => {
+                Done::Shrunk(Box::new(self.shrink(run).expect("a run that failed fails again")))
+            }
+        }
+    }
+
+    /// The name that ignores the failure of the scenario itself, if it has one.
+    pub fn own_finding(&self) -> Option<String> {
+        Signature::of(&Trial::after(self.opening.clone())).map(|signature| signature.name)
+    }
+
+    fn explore(&self, batch: Batch) -> Report {
+        let position = batch.positions.start;
+        let (mut totals, mut failures, mut rest) = (Totals::default(), Vec::new(), None);
         for number in batch.numbers() {
             let trial = self.trial(number);
-            report.runs += 1;
-            report.cut_short += u64::from(trial.run.exhausted.is_some());
-            report.reached.add(&trial.run.trace.tally);
-            if trial.symptom().is_some() {
-                report.failed = Some(number);
+            totals.add(Totals::of(&trial));
+            let Some(signature) = Signature::of(&trial) else { continue };
+            let stops =
+                batch.stop_unless.as_ref().is_some_and(|it| it.position(&signature).is_none());
+            failures.push((number, signature));
+            if stops {
+                let positions = position + totals.runs..batch.positions.end;
+                rest = Some(Batch { positions, ..batch.clone() });
                 break;
             }
         }
-        report
+        Report { position, totals, failures, rest }
     }
 
     /// Makes one run again and shrinks it. `None` if that run does not fail.
     ///
     /// Shrinking can get stuck on a roundabout way to fail. A few later runs that fail alike are
     /// then shrunk too, and the shortest is kept.
-    pub fn shrink(&self, number: u64) -> Option<Finding> {
+    fn shrink(&self, number: u64) -> Option<Finding> {
         const SHORT_ENOUGH: usize = 12;
         const ALTERNATIVES: usize = 5;
-        const LATER_RUNS: u64 = 2_000;
         let first = self.trial(number);
-        let (symptom, budget) = (first.symptom()?, Budget::default());
-        // If the opening itself fails, every run is the same.
-        let is_varied = first.run.scenario.steps.len() > self.opening.steps.len();
-        let later =
-            (number + 1..=number + LATER_RUNS).take_while(|_| is_varied && !budget.is_spent());
-        let later = later.map(|later| self.trial(later)).inspect(|trial| budget.spend(trial));
-        let alike = later.filter(|trial| trial.symptom().as_ref() == Some(&symptom));
-        let mut shrunk = Vec::new();
-        for trial in std::iter::once(first).chain(alike.take(ALTERNATIVES)) {
-            let before = trial.run.scenario.steps.len();
-            shrunk.push((shrink::shrink(trial, &budget)?, before));
-            if shrunk.iter().any(|(scenario, _)| scenario.steps.len() <= SHORT_ENOUGH) {
+        let (signature, before) = (Signature::of(&first)?, first.run.scenario.steps.len());
+        let thinned = self.behind_shorter_opening(&signature);
+        let (search, number_there, first) = match &thinned {
+            Some((search, there)) => (search, *there, search.trial(*there)),
+            None => (self, number, first),
+        };
+        let budget = Budget::of(limits::SHRINK_EVENTS);
+        let later = search.failing_alike(&signature, number_there + 1, &budget);
+        let mut shrunk: Vec<Scenario> = Vec::new();
+        for trial in std::iter::once(first).chain(later.take(ALTERNATIVES).map(|(_, trial)| trial))
+        {
+            shrunk.push(shrink::shrink(trial, &budget)?);
+            if shrunk.iter().any(|scenario| scenario.steps.len() <= SHORT_ENOUGH) {
                 break;
             }
         }
-        let shortest = shrunk.into_iter().min_by_key(|(scenario, _)| scenario.steps.len());
-        shortest.and_then(|(scenario, before)| Finding::of(scenario, number, before))
+        Finding::of(shrunk.into_iter().min_by_key(|scenario| scenario.steps.len())?, number, before)
+    }
+
+    /// For a long opening: a search from a shorter one, and its first run that fails alike.
+    fn behind_shorter_opening(&self, signature: &Signature) -> Option<(Search, u64)> {
+        if self.opening.steps.len() <= shrink::SHORT {
+            return None;
+        }
+        shrink::thinned(&self.opening).find_map(|opening| {
+            let (search, budget) =
+                (Search { opening, faults: self.faults }, Budget::of(limits::REFIND_EVENTS));
+            let (number, _) = search.failing_alike(signature, 1, &budget).next()?;
+            Some((search, number))
+        })
+    }
+
+    /// Among the runs from number `first` on.
+    fn failing_alike(
+        &self,
+        signature: &Signature,
+        first: u64,
+        budget: &Budget,
+    ) -> impl Iterator<Item = (u64, Trial)> {
+        const RUNS: u64 = 2_000;
+        let numbers = (first..first + RUNS).take_while(|_| !budget.is_spent());
+        // If the opening itself fails, every run is the same as the first.
+        let is_new = |(number, trial): &(u64, Trial)| {
+            *number == 1 || trial.run.scenario.steps.len() > self.opening.steps.len()
+        };
+        (numbers.map(|number| (number, self.trial(number))).take_while(is_new))
+            .inspect(|(_, trial)| budget.spend(trial))
+            .filter(move |(_, trial)| Signature::of(trial).as_ref() == Some(signature))
     }
 
     /// The whole scenario of one run, faults and recovery included.

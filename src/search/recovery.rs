@@ -2,11 +2,12 @@
 
 use super::schedule::KEYS;
 use super::trial::{Trial, get};
+use crate::etcd::conventional_line;
 use crate::scenario::{
-    Condition, Filter, MessageAction, NodeAction, Percent, Rate, Reply, Setting, Statement, Time,
-    Timers,
+    Condition, Filter, MessageAction, NodeAction, OnRemoval, Percent, Rate, Reply, Setting,
+    Statement, Time, Timers,
 };
-use crate::trace::{NodeId, Status, Transit};
+use crate::trace::{NodeId, Registered, Status, Transit};
 
 /// In election timeouts. Well above the longest delay that a fault leaves behind.
 const PATIENCE: u64 = 60;
@@ -21,12 +22,13 @@ pub(super) fn demand_progress(trial: &mut Trial) {
     }
     trial.before_recovery = Some(trial.run.scenario.steps.len());
     mend_network(trial);
-    let is_etcd = trial.state().is_etcd();
+    // An etcd may still be shutting down, or exit because its peers are not up yet. A node may
+    // stop on its removal before the others have learnt of it.
+    let may_exit = trial.state().is_etcd() || trial.settings().on_removal == OnRemoval::Stop;
     let ok = Condition::Reply(Reply::Ok);
     for _ in 0..WRITE_TRIES {
         mend_nodes(trial);
-        // An etcd may still be shutting down, or exit because its peers are not up yet.
-        for _ in (0..RESTARTS).filter(|_| is_etcd) {
+        for _ in (0..RESTARTS).filter(|_| may_exit) {
             if !trial.wait_until(Condition::Settled, trial.timeouts(PATIENCE / 4)) {
                 mend_nodes(trial);
             }
@@ -89,11 +91,32 @@ fn mend_nodes(trial: &mut Trial) {
             ),
             (
                 is_wanted && !any_process(Status::is_running),
-                Statement::Node(NodeAction::Start, name()),
+                join(trial, id).unwrap_or_else(|| Statement::Node(NodeAction::Start, name())),
             ),
         ];
         attempt_needed(trial, repairs);
     }
+}
+
+/// For an etcd member that was added and has never got as far as Raft: the line that starts it.
+/// `start` would have no line to repeat, or one that lists the members of some time ago.
+fn join(trial: &Trial, id: NodeId) -> Option<Statement> {
+    let state = trial.state();
+    let members = &state.etcd(state.witness()?)?.members;
+    let is_new = members.iter().any(|member| member.node == Some(id) && member.name.is_empty());
+    if !is_new || state.etcd(id)?.member.is_some() {
+        return None;
+    }
+    let entry = |member: &Registered| {
+        let host = member.node.map(|node| trial.name(node).to_string());
+        let name = host.filter(|_| member.name.is_empty()).unwrap_or(member.name.clone());
+        let urls = member.peer_urls.split(',').map(|url| format!("{name}={url}"));
+        urls.collect::<Vec<_>>().join(",")
+    };
+    let (host, list) = (trial.name(id), members.iter().map(entry).collect::<Vec<_>>().join(","));
+    let (peer, client) = (format!("@{host}.peer"), format!("@{host}.client"));
+    let words = conventional_line(&host.to_string(), &peer, &client, &list, "existing");
+    Some(Statement::Command { host, words })
 }
 
 fn attempt_needed(trial: &mut Trial, repairs: impl IntoIterator<Item = (bool, Statement)>) {

@@ -11,26 +11,31 @@ use crate::trace::{NodeId, NodeSet, State};
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Symptom {
     Violation(ViolationKind),
-    /// With the message's first words, and none of its numbers.
+    /// With its place in raft-rs, such as `raft.rs:1214`, or else the message's first words.
     Panic(String),
     NoProgress,
 }
 
 impl Symptom {
     pub fn of(failure: &Failure) -> Option<Symptom> {
-        const WORDS: usize = 6;
         match failure.kind {
             FailureKind::Violation(kind) => Some(Symptom::Violation(kind)),
-            FailureKind::Panic => {
-                let message = failure.message.split_once(": ").map_or("", |(_, message)| message);
-                let words = message.split(' ').filter(|word| !word.contains(char::is_numeric));
-                Some(Symptom::Panic(words.take(WORDS).collect::<Vec<_>>().join(" ")))
-            }
+            FailureKind::Panic => Some(Symptom::Panic(site(&failure.message))),
             // The only statements that a trial lets fail are those that demand progress.
             FailureKind::Statement => Some(Symptom::NoProgress),
             FailureKind::Limit => None,
         }
     }
+}
+
+fn site(failure: &str) -> String {
+    const WORDS: usize = 6;
+    if let Some((_, place)) = failure.rsplit_once("(raft-rs, src/") {
+        return place.trim_end_matches(')').to_owned();
+    }
+    let message = failure.split_once(": ").map_or("", |(_, message)| message).to_lowercase();
+    let words = message.split(|char: char| !char.is_alphabetic()).filter(|word| !word.is_empty());
+    words.take(WORDS).collect::<Vec<_>>().join("-")
 }
 
 pub(super) struct Trial {
@@ -75,7 +80,7 @@ impl Trial {
         Symptom::of(self.failure()?)
     }
 
-    /// Of an etcd process, its host's.
+    /// The node's name. For an etcd process, the name of its host.
     pub fn name(&self, node: NodeId) -> NodeRef {
         let host = self.state().etcd(node).and_then(|etcd| etcd.host);
         NodeRef::Name(self.run.trace.name(host.unwrap_or(node)).to_owned())

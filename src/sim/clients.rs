@@ -186,6 +186,9 @@ impl Sim {
                 return self.turn_away(call, Refusal::NothingCommittedYet);
             }
             Operation::Get { .. } => return process.raw.read_index(wire::call_bytes(call)),
+            Operation::Delete(_) | Operation::GetRange(_) => {
+                unreachable!("only an embedding server's own client asks for a range")
+            }
             Operation::Change(change) => {
                 let voters = process.seen.config.voters;
                 let is_leader = process.raw.raft.state == StateRole::Leader;

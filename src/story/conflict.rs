@@ -30,15 +30,15 @@ pub struct Edge {
 /// Those on the key that was misread, in the order made. Empty for any other kind of violation.
 pub fn calls_around(violation: &Violation, trace: &Trace) -> Vec<ClientCall> {
     let conflict = &violation.breach.calls;
-    let key = |id: CallId| match trace.calls[id].operation {
-        Operation::Put { key, .. } | Operation::Get { key, .. } => Some(key),
-        _ => None,
-    };
-    let Some(misread) = conflict.first().map(|id| key(*id)) else {
+    let Some(key) = violation.breach.key else {
         return Vec::new();
     };
+    let is_on_key = |id: &CallId| match &trace.calls[*id].operation {
+        Operation::Put { key: named, .. } | Operation::Get { key: named, .. } => *named == key,
+        other => other.range().is_some_and(|range| range.contains(trace.calls.key(key))),
+    };
     let made = trace.calls.all.partition_point(|call| call.called <= violation.cursor) as CallId;
-    let bystanders = (0..made).rev().filter(|id| key(*id) == misread && !conflict.contains(id));
+    let bystanders = (0..made).rev().filter(|id| is_on_key(id) && !conflict.contains(id));
     let mut ids: Vec<CallId> = bystanders.take(BYSTANDERS).chain(conflict.clone()).collect();
     ids.sort_unstable();
 
@@ -53,9 +53,8 @@ pub fn calls_around(violation: &Violation, trace: &Trace) -> Vec<ClientCall> {
     };
     let shown = |&id: &CallId| {
         let call = &trace.calls[id];
-        let outcome = trace.outcome_label(call.outcome_at(violation.cursor));
         ClientCall {
-            label: format!("{} {outcome}", trace.call_label(id)),
+            label: trace.exchange_label(id, call.outcome_at(violation.cursor), key),
             node: call.node.map(|node| trace.name(node).to_owned()),
             start: edge(call.called, call.start),
             end: ended(id).map(|cursor| edge(cursor, call.end)),

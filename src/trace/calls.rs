@@ -3,6 +3,7 @@
 use super::{Cursor, Event, NodeId, NodeSet};
 use crate::scenario::Time;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// Counted from 0 in the order called.
 pub type CallId = u32;
@@ -17,9 +18,63 @@ pub enum Value {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Operation {
-    Put { key: KeyId, value: Value },
-    Get { key: KeyId, local: bool },
+    Put {
+        key: KeyId,
+        value: Value,
+    },
+    Get {
+        key: KeyId,
+        local: bool,
+    },
     Change(Box<Change>),
+    /// Like `GetRange`, it ends as `Done`, after an event that says what it found.
+    Delete(Box<KeyRange>),
+    GetRange(Box<KeyRange>),
+}
+
+impl Operation {
+    pub fn range(&self) -> Option<&KeyRange> {
+        match self {
+            Operation::Delete(range) | Operation::GetRange(range) => Some(range),
+            _ => None,
+        }
+    }
+}
+
+/// Keys by their text, since a range also covers keys that nobody has named yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum KeyRange {
+    Key(String),
+    Prefix(String),
+    /// From the first key up to, not including, the second.
+    Between(String, String),
+}
+
+impl KeyRange {
+    pub fn label(&self) -> String {
+        match self {
+            KeyRange::Key(key) => key.clone(),
+            KeyRange::Prefix(prefix) => format!("{prefix}*"),
+            KeyRange::Between(first, end) => format!("{first}..{end}"),
+        }
+    }
+
+    pub fn contains(&self, key: &str) -> bool {
+        match self {
+            KeyRange::Key(only) => key == only,
+            KeyRange::Prefix(prefix) => key.starts_with(prefix.as_str()),
+            KeyRange::Between(first, end) => (first.as_str()..end.as_str()).contains(&key),
+        }
+    }
+
+    /// The part of `map` that lies in this range.
+    pub fn select<'a, T>(
+        &'a self,
+        map: &'a BTreeMap<String, T>,
+    ) -> impl Iterator<Item = (&'a String, &'a T)> {
+        let (KeyRange::Key(first) | KeyRange::Prefix(first) | KeyRange::Between(first, _)) = self;
+        map.range(first.clone()..).take_while(|(key, _)| self.contains(key))
+    }
 }
 
 /// A membership change. One that is joint and names nobody leaves the joint configuration.
@@ -84,12 +139,33 @@ pub struct Calls {
     /// Those that a statement made, and not `load`.
     pub foreground: Vec<CallId>,
     keys: Vec<String>,
+    key_ids: BTreeMap<String, KeyId>,
+    /// What each call on a range found, in the order of the calls and then of the keys.
+    found: Vec<(CallId, Vec<(KeyId, Value)>)>,
     texts: Vec<String>,
 }
 
 impl Calls {
     pub fn key(&self, key: KeyId) -> &str {
         &self.keys[key as usize]
+    }
+
+    pub fn key_count(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Of those that any call has named.
+    pub fn keys_in<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = KeyId> {
+        range.select(&self.key_ids).map(|(_, key)| *key)
+    }
+
+    /// What the key held when an answered call read or deleted it.
+    pub fn found(&self, call: CallId, key: KeyId) -> Option<Value> {
+        if let Some((_, Outcome::Read(value))) = self[call].answer {
+            return value;
+        }
+        let (_, found) = &self.found[self.found.binary_search_by_key(&call, |(id, _)| *id).ok()?];
+        Some(found[found.binary_search_by_key(&key, |(key, _)| *key).ok()?].1)
     }
 
     pub fn value(&self, value: Value) -> String {
@@ -104,7 +180,11 @@ impl Calls {
             self.foreground.push(self.all.len() as CallId);
         }
         match event {
-            Event::KeyNamed(key) => self.keys.push(key.clone()),
+            Event::KeyNamed(key) => {
+                self.key_ids.insert(key.clone(), self.keys.len() as KeyId);
+                self.keys.push(key.clone());
+            }
+            Event::Found { call, values } => self.found.push((*call, values.clone())),
             Event::TextNamed(text) => self.texts.push(text.clone()),
             Event::Called { operation, background } => self.all.push(Call {
                 operation: operation.clone(),

@@ -1,18 +1,27 @@
 //! A fingerprint of a run. Links carry it, so what goes into it must never change.
 
-use super::{Event, Outcome, Payload, State, Value};
+use super::{CallId, Event, Operation, Outcome, Payload, State, Value};
 use crate::scenario::Time;
 
 #[derive(Default)]
-pub(super) struct Digest(u64);
+pub(super) struct Digest {
+    hash: u64,
+    calls: CallId,
+    /// Calls on ranges are no part of the fingerprint, and the others are numbered without them.
+    left_out: Vec<CallId>,
+}
 
 impl Digest {
     #[inline(always)]
     pub fn add(&mut self, before: &State, time: Time, event: &Event) {
         let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let Digest { hash, calls, left_out } = self;
         let mut add = |tag: u8, node: u8, words: &[u64]| {
-            self.mix(time.0 << 16 | u64::from(tag) << 8 | u64::from(node));
-            words.iter().for_each(|word| self.mix(*word));
+            mix(hash, time.0 << 16 | u64::from(tag) << 8 | u64::from(node));
+            words.iter().for_each(|word| mix(hash, *word));
+        };
+        let number = |call: CallId| {
+            left_out.binary_search(&call).err().map(|before| call - before as CallId)
         };
         match *event {
             Event::Sent { message, delay, .. } => {
@@ -26,14 +35,16 @@ impl Digest {
                 add(3, node.0, &[pair(belief.term, belief.role as u32)])
             }
             Event::Appended { node, index, entry } => {
-                let call = if let Payload::Call(call) = entry.payload { call + 1 } else { 0 };
-                add(4, node.0, &[pair(entry.term, index), call.into()]);
+                let call =
+                    if let Payload::Call(call) = entry.payload { number(call) } else { None };
+                add(4, node.0, &[pair(entry.term, index), call.map_or(0, |call| call + 1).into()]);
             }
             Event::Applied { node, index, .. } => {
                 add(5, node.0, &[pair(before[node].commit, index)])
             }
             Event::Process { node, status } => add(6, node.0, &[status as u64]),
             Event::Answered { call, outcome } => {
+                let Some(call) = number(call) else { return };
                 let outcome = match outcome {
                     Outcome::Done => 0,
                     Outcome::Refused(_) => 1,
@@ -44,18 +55,22 @@ impl Digest {
                 };
                 add(7, 0, &[call.into(), outcome]);
             }
-            Event::Called { ref operation, .. } => match *operation {
-                super::Operation::Put { key, value: Value::Number(number) } => {
-                    add(8, 0, &[pair(key, number)])
+            Event::Called { ref operation, .. } => {
+                match *operation {
+                    Operation::Put { key, value: Value::Number(number) } => {
+                        add(8, 0, &[pair(key, number)])
+                    }
+                    Operation::Put { key, value: Value::Text(text) } => {
+                        add(8, 1, &[pair(key, text)])
+                    }
+                    Operation::Get { key, .. } => add(8, 2, &[key.into()]),
+                    Operation::Change(ref change) => {
+                        add(8, 3, &[change.voters.0, change.learners.0, change.removed.0]);
+                    }
+                    Operation::Delete(_) | Operation::GetRange(_) => left_out.push(*calls),
                 }
-                super::Operation::Put { key, value: Value::Text(text) } => {
-                    add(8, 1, &[pair(key, text)])
-                }
-                super::Operation::Get { key, .. } => add(8, 2, &[key.into()]),
-                super::Operation::Change(ref change) => {
-                    add(8, 3, &[change.voters.0, change.learners.0, change.removed.0]);
-                }
-            },
+                *calls += 1;
+            }
             Event::Etcd(ref event) => match **event {
                 super::EtcdEvent::Identified { node, member, cluster } => {
                     add(10, node.0, &[member, cluster])
@@ -70,14 +85,14 @@ impl Digest {
             _ => {}
         }
     }
+}
 
-    fn mix(&mut self, word: u64) {
-        self.0 = (self.0.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
+fn mix(hash: &mut u64, word: u64) {
+    *hash = (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
 }
 
 impl std::fmt::Display for Digest {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:016x}", self.0)
+        write!(f, "{:016x}", self.hash)
     }
 }

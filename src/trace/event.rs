@@ -1,8 +1,9 @@
 //! All that can happen in a run.
 
 use super::{
-    Backlog, Belief, CallId, Config, Cursor, Entry, EtcdEvent, Hold, Index, KeyId, LinkChange,
-    Machine, NodeId, NodeSet, Operation, Outcome, Progress, Status, Term, Tuning,
+    Backlog, Belief, CallId, Config, Cursor, Entry, EtcdEvent, Hold, Index, KeyId, KeyRange,
+    LinkChange, Machine, NodeId, NodeSet, Operation, Outcome, Progress, Status, Term, Tuning,
+    Value,
 };
 use crate::scenario::{MessageAction, MessageKind, Rate, Time};
 use serde::{Deserialize, Serialize};
@@ -186,6 +187,27 @@ pub enum Event {
         key: KeyId,
     },
     Etcd(Box<EtcdEvent>),
+    /// What a call on a range read or deleted, in the order of the keys' numbers.
+    Found {
+        call: CallId,
+        values: Vec<(KeyId, Value)>,
+    },
+    /// The host does something that the checkers cannot follow.
+    Unjudged {
+        scope: Scope,
+        reason: String,
+    },
+}
+
+/// How much an [`Event::Unjudged`] hides from the checkers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Scope {
+    /// One request, which is not recorded as a call.
+    Request,
+    /// All later calls on these keys.
+    Keys(Box<KeyRange>),
+    /// How the history that begins here relates to the one that it was made from.
+    History,
 }
 
 impl Event {

@@ -19,10 +19,10 @@ mod state;
 mod tally;
 mod words;
 
-pub use calls::{Call, CallId, Calls, Change, KeyId, Operation, Outcome, Refusal, Value};
+pub use calls::{Call, CallId, Calls, Change, KeyId, KeyRange, Operation, Outcome, Refusal, Value};
 pub use clusters::{Census, EtcdCluster};
 pub use etcd::{Command, CommandEnding, EtcdEvent, EtcdNode, Registered};
-pub use event::{Event, Fate, Level, Message, MessageId, Record, Verdict};
+pub use event::{Event, Fate, Level, Message, MessageId, Record, Scope, Verdict};
 pub use flights::{Flight, Flights, Transit};
 pub use forecast::{Doubt, Forecast, Hindrance, Obstacle, Prospect};
 pub use history::{Cursor, View};

@@ -236,6 +236,8 @@ impl State {
             | Event::Called { .. }
             | Event::Submitted { .. }
             | Event::Answered { .. }
+            | Event::Found { .. }
+            | Event::Unjudged { .. }
             | Event::KeyNamed(_)
             | Event::TextNamed(_)
             | Event::Logged { .. }

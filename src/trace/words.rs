@@ -1,6 +1,6 @@
 //! Short names for a trace's nodes, calls and entries, shared by everything that speaks of them.
 
-use super::{CallId, Change, Entry, Index, NodeSet, Operation, Outcome, Payload, Trace};
+use super::{CallId, Change, Entry, Index, KeyId, NodeSet, Operation, Outcome, Payload, Trace};
 
 /// `a`, `a and b`, `a, b and c`.
 pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
@@ -59,10 +59,30 @@ impl Trace {
     pub fn operation_label(&self, operation: &Operation) -> String {
         match *operation {
             Operation::Put { key, value } => {
-                format!("{}={}", clipped(self.calls.key(key)), clipped(&self.calls.value(value)))
+                format!("{}={}", self.key_label(key), clipped(&self.calls.value(value)))
             }
-            Operation::Get { key, .. } => format!("get {}", clipped(self.calls.key(key))),
+            Operation::Get { key, .. } => format!("get {}", self.key_label(key)),
+            Operation::Delete(ref range) => format!("del {}", clipped(&range.label())),
+            Operation::GetRange(ref range) => format!("get {}", clipped(&range.label())),
             Operation::Change(ref change) => self.change_label(change),
+        }
+    }
+
+    pub fn key_label(&self, key: KeyId) -> String {
+        clipped(self.calls.key(key))
+    }
+
+    /// A call with its outcome, as far as they concern one key: `x=1 ok`, `get k* → k1=2`.
+    pub fn exchange_label(&self, call: CallId, outcome: Option<Outcome>, key: KeyId) -> String {
+        let (asked, operation) = (self.call_label(call), &self.calls[call].operation);
+        if operation.range().is_none() || outcome != Some(Outcome::Done) {
+            return format!("{asked} {}", self.outcome_label(outcome));
+        }
+        let verb = if matches!(operation, Operation::Delete(_)) { "removed" } else { "→" };
+        let name = self.key_label(key);
+        match self.calls.found(call, key) {
+            Some(value) => format!("{asked} {verb} {name}={}", clipped(&self.calls.value(value))),
+            None => format!("{asked} {verb} no {name}"),
         }
     }
 

@@ -82,3 +82,59 @@ it("searches from the playground's scenario, unless a line of it fails", async (
   await lab.click("Search");
   await lab.sees("In the scenario, line 3", ".complaint");
 });
+
+it("reports a typo in the playground's scenario, and does not search the text before it", async (lab) => {
+  await lab.visit();
+  await lab.page.getByRole("tab", { name: "Scenario" }).click();
+  await lab.page.locator(".editor textarea").fill("raftlab 1\ncluster 3\nset reads leas\n");
+  await lab.sees("leas", ".banner.bad");
+  await findBugs(lab);
+  await search(lab, "The playground's scenario", { Runs: "30" });
+  await lab.sees(/line 3.*`leas`/, ".progress .complaint");
+});
+
+it("says what a result is a search of, whatever the form shows by then", async (lab) => {
+  await lab.visit("find-bugs");
+  await search(lab, "Nothing wrong", { Runs: "30" });
+  await lab.sees("Nothing found");
+  await lab.page.getByRole("radio", { name: "Lease reads" }).check();
+  await lab.sees("This is a search of “Nothing wrong” on 3 nodes, with seed 1", ".searched");
+});
+
+it("keeps going as the command line does, and searches past a finding", async (lab) => {
+  await lab.visit("find-bugs");
+  await lab.page.getByRole("radio", { name: "Lease reads" }).check();
+  await lab.page.getByRole("checkbox", { name: "membership" }).check();
+  await lab.page.getByRole("checkbox", { name: "Keep going" }).check();
+  await search(lab, "Lease reads", { Runs: "150" });
+  await lab.sees("2 distinct findings");
+  const options = ["--runs", "150", "--faults", "crash,pause,network,disk,clock,membership", "--keep-going"];
+  const native = JSON.parse(raftlab(["search", "-", "--json", ...options], "raftlab 1\ncluster 3\nset reads lease\n").stdout);
+  const scenarios = native.findings.map((finding) => finding.scenario);
+  assert.deepEqual(await lab.page.locator(".found pre").allTextContents(), scenarios);
+
+  const [first, second] = native.findings;
+  await lab.click(`Ignore ${first.ignore} and search again`);
+  await lab.sees(`Found in run ${second.run}`);
+  await lab.sees(`Ignored ${first.ignore}, in ${first.runs} run`);
+  assert.equal(await lab.page.getByLabel("Ignore", { exact: true }).inputValue(), first.ignore);
+
+  await search(lab, "Lease reads", { Ignore: "leese" });
+  await lab.sees("`leese` names no finding", ".progress .complaint");
+});
+
+it("says what was not judged, in the playground and in a search from it", async (lab) => {
+  await lab.visit();
+  await lab.open("raftlab 1\nset etcd 3.4\ncluster a\nwait until settled\nwait 1s\na$ etcdctl --endpoints @a.client get k --consistency=s\n");
+  await lab.seek("Home");
+  await lab.sees("Safety holds", ".badge");
+  await lab.seek("End");
+  await lab.sees("Safety not fully judged", ".badge");
+  await lab.page.getByText("What was not judged, and why").click();
+  await lab.sees("--consistency=s", ".unjudged p");
+
+  await findBugs(lab);
+  await search(lab, "The playground's scenario", { Runs: "3" });
+  await lab.sees("Nothing found in what was judged");
+  await lab.sees("--consistency=s", ".progress .banner");
+});

@@ -3,19 +3,24 @@ use raftlab::run::Run;
 use raftlab::scenario::link::Link;
 use raftlab::scenario::{Time, ViolationKind};
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
-/// What `raftlab run` says as it exits with 2. A cap of 1 GB would make it abort instead.
-fn refusal(input: &str) -> String {
-    let capped = "ulimit -v 1048576 2>/dev/null; exec \"$0\" run -";
-    let mut child = (Command::new("sh").args(["-c", capped, env!("CARGO_BIN_EXE_raftlab")]))
+/// `raftlab run`, which aborts if it takes more memory than this.
+fn capped_run(input: &str, megabytes: u32) -> Output {
+    let capped = format!("ulimit -v {} 2>/dev/null; exec \"$0\" run -", megabytes << 10);
+    let mut child = (Command::new("sh").args(["-c", &capped, env!("CARGO_BIN_EXE_raftlab")]))
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
+    child.wait_with_output().unwrap()
+}
+
+/// What `raftlab run` says as it exits with 2.
+fn refusal(input: &str) -> String {
+    let output = capped_run(input, 1_024);
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(2), "{message}");
     message
@@ -87,7 +92,7 @@ fn a_run_that_piles_things_up_is_stopped_within_a_gigabyte() {
     let log = " 1".repeat(20_000);
     let behind = format!("cluster 3\npreload n1 term 1 log{log}\nhold type MsgAppend\ncampaign n1");
     let probing = "wait 1s\ndeliver all\nwait 1s";
-    assert_refused(&format!("{behind}\n{probing}\n{doubling}"), "MB of logs, messages");
+    assert_refused(&format!("{behind}\n{probing}\n{doubling}"), "steps of work");
 
     let etcdctl = "a$ etcdctl --endpoints @a.client";
     let put = format!(
@@ -96,6 +101,26 @@ fn a_run_that_piles_things_up_is_stopped_within_a_gigabyte() {
     );
     let saves = numbered(2_000, |number| format!("{etcdctl} snapshot save {number}"));
     assert_refused(&format!("{put}\n{saves}"), "MB of logs, messages");
+}
+
+#[test]
+fn a_burst_of_reads_and_writes_does_not_take_memory_by_its_square() {
+    let pairs = numbered(2_000, |number| format!("put x {number} &\nget x &"));
+    let text = format!("raftlab 1\ncluster 3\nwait until settled\n{pairs}wait 5s");
+    let output = capped_run(&text, 256);
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn deletes_and_reads_of_ranges_are_judged_up_to_a_limit() {
+    let (puts, etcdctl) =
+        (numbered(2_000, |key| format!("put k{key} 1")), "a$ etcdctl --endpoints @a.client");
+    let deletes = format!("{etcdctl} del k --prefix\n");
+    for (count, skipped) in [(400, 0), (600, 1)] {
+        let text = format!("raftlab 1\nset etcd 3.4\ncluster a\n{puts}{}", deletes.repeat(count));
+        let outcome = raftlab::run(&text).unwrap();
+        assert_eq!((outcome.ok, outcome.not_judged.len()), (true, skipped));
+    }
 }
 
 #[test]

@@ -1,7 +1,9 @@
 use crate::generated::seeded;
 use crate::support::{finished, parsed, raftlab, scenarios_in};
 use proptest::prelude::*;
-use raftlab::search::{DEFAULT_RUNS, Faults, Finding, Ledger, Report, Search, Shard};
+use raftlab::search::{
+    Cause, DEFAULT_RUNS, Finding, Goal, Ignore, Ledger, Search, Shard, Summary, Totals,
+};
 
 const USUAL: &str = "crash,pause,network,disk,clock";
 
@@ -9,33 +11,36 @@ fn search(header: &str, faults: &str) -> Search {
     Search::new(parsed(&format!("raftlab 1\n{header}\n")), faults.parse().unwrap()).unwrap()
 }
 
-fn explored(search: &Search, runs: u64, shard: Shard) -> Report {
-    let mut ledger = Ledger::new(runs, shard);
-    while let Some(batch) = ledger.next_batch() {
-        ledger.record(search.explore(batch));
-    }
-    *ledger.total()
+fn explored(search: &Search, runs: u64, shard: Shard) -> Summary {
+    search.finish(Ledger::new(runs, shard, Goal::default()))
 }
 
 fn found(header: &str, faults: &str) -> Finding {
-    let search = search(header, faults);
-    let failed = explored(&search, DEFAULT_RUNS, Shard::WHOLE).failed;
-    search.shrink(failed.unwrap_or_else(|| panic!("nothing found in {header}"))).unwrap()
+    let mut findings = explored(&search(header, faults), DEFAULT_RUNS, Shard::WHOLE).findings;
+    findings.pop().unwrap_or_else(|| panic!("nothing found in {header}"))
 }
 
-fn assert_sound(search: &Search, runs: u64) -> Report {
-    let total = explored(search, runs, Shard::WHOLE);
-    if let Some(finding) = total.failed.and_then(|run| search.shrink(run)) {
+fn goal(ignore: &str, keep_going: bool) -> Goal {
+    Goal { ignore: ignore.parse().unwrap(), keep_going }
+}
+
+fn assert_sound_but_for(ignore: &str, search: &Search, runs: u64) -> Summary {
+    let summary = search.finish(Ledger::new(runs, Shard::WHOLE, goal(ignore, false)));
+    if let Some(finding) = summary.findings.first() {
         panic!("{}\n{}", finding.message, finding.scenario);
     }
-    assert_eq!((total.runs, total.cut_short, total.failed), (runs, 0, None));
-    total
+    assert_eq!((summary.totals.runs, summary.not_judged()), (runs, vec![]));
+    summary
+}
+
+fn assert_sound(search: &Search, runs: u64) -> Totals {
+    assert_sound_but_for("", search, runs).totals
 }
 
 /// From a bare cluster, on each seed: short, recognised, and failing when it is run by itself.
-fn assert_found(setting: &str, faults: &str, seeds: u64, cause: &str) {
+fn assert_found(header: &str, faults: &str, seeds: u64, cause: &str) {
     for seed in 1..=seeds {
-        let finding = found(&format!("seed {seed}\ncluster 3\n{setting}"), faults);
+        let finding = found(&format!("seed {seed}\n{header}"), faults);
         let (text, recognised) = (&finding.scenario, finding.cause.as_ref());
         assert!(finding.statements <= 20 && !text.contains("expect"), "{text}");
         assert_eq!(finding.statements, parsed(text).steps.len());
@@ -43,34 +48,33 @@ fn assert_found(setting: &str, faults: &str, seeds: u64, cause: &str) {
         for text in [text, &finding.captioned()] {
             assert_eq!(raftlab::run(text).unwrap().failure.unwrap().message, finding.message);
         }
-        if let Some(file) = recognised.and_then(|cause| cause.gallery.as_ref()) {
-            let gallery = scenarios_in("public/scenarios/library");
-            assert!(gallery.iter().any(|(path, _)| path.file_stem().unwrap() == file.as_str()));
-        }
     }
 }
 
 #[test]
 fn each_mistake_is_found_and_shrunk() {
-    for mistake in ["forget-vote", "reply-before-sync", "apply-uncommitted"] {
-        assert_found(&format!("set mistake {mistake}"), USUAL, 3, mistake);
+    for mistake in ["forget-vote", "reply-before-sync", "apply-uncommitted", "late-snapshot-apply"]
+    {
+        assert_found(&format!("cluster 3\nset mistake {mistake}"), USUAL, 3, mistake);
     }
+    let lone = "cluster 1\nset on-removal stop\nset mistake lead-before-sync";
+    assert_found(lone, "crash,disk,membership", 3, "lead-before-sync");
 }
 
 #[test]
 fn stale_local_and_lease_reads_are_found_and_shrunk() {
-    assert_found("set reads local", USUAL, 3, "local-read");
-    assert_found("set reads lease", USUAL, 3, "lease-read");
+    assert_found("cluster 3\nset reads local", USUAL, 3, "local-read");
+    assert_found("cluster 3\nset reads lease", USUAL, 3, "lease-read");
 }
 
 #[test]
 fn the_panic_of_a_removed_leader_is_found_and_shrunk() {
-    assert_found("", "network,membership", 3, "removed-leader");
+    assert_found("cluster 3", "network,membership", 3, "removed-leader");
 }
 
 #[test]
 fn the_stale_read_through_a_duplicated_request_is_found_and_shrunk() {
-    assert_found("", "network,duplicate", 1, "reused-read-context");
+    assert_found("cluster 3", "network,duplicate", 1, "reused-read-context");
 }
 
 #[test]
@@ -81,7 +85,7 @@ fn the_stale_read_of_a_removed_leader_is_found_and_recognised() {
 
 #[test]
 fn the_harm_of_a_wiped_disk_is_found_and_shrunk() {
-    assert_found("", "crash,wipe", 2, "wiped-follower");
+    assert_found("cluster 3", "crash,wipe", 2, "wiped-follower");
 }
 
 #[test]
@@ -151,16 +155,16 @@ fn each_run_is_an_ordinary_scenario() {
     for number in 1..=30 {
         replayed.add(&finished(parsed(&search.scenario_of(number).to_string())).trace.tally);
     }
-    assert_eq!(replayed, explored(&search, 30, Shard::WHOLE).reached);
+    assert_eq!(replayed, explored(&search, 30, Shard::WHOLE).totals.reached);
 }
 
 #[test]
 fn shards_make_every_run_once_between_them() {
     let search = search("cluster 3", USUAL);
-    let whole = explored(&search, 100, Shard::WHOLE);
+    let whole = explored(&search, 100, Shard::WHOLE).totals;
     for shards in [["1/3", "2/3", "3/3"], ["0/3", "1/3", "2/3"]] {
         let (mut runs, mut reached) = (0, raftlab::trace::Tally::default());
-        for part in shards.map(|shard| explored(&search, 100, shard.parse().unwrap())) {
+        for part in shards.map(|shard| explored(&search, 100, shard.parse().unwrap()).totals) {
             runs += part.runs;
             reached.add(&part.reached);
         }
@@ -170,12 +174,120 @@ fn shards_make_every_run_once_between_them() {
 
 #[test]
 fn the_order_in_which_workers_answer_changes_nothing() {
-    let search = search("cluster 3\nset mistake forget-vote", &Faults::default().to_string());
-    let mut ledger = Ledger::new(400, Shard::WHOLE);
-    let batches: Vec<_> = std::iter::from_fn(|| ledger.next_batch()).collect();
-    batches.into_iter().rev().for_each(|batch| ledger.record(search.explore(batch)));
-    assert!(ledger.total().failed.is_some());
-    assert_eq!(*ledger.total(), explored(&search, 400, Shard::WHOLE));
+    let search = search("cluster 3\nset reads lease", "network,membership,wipe");
+    for goal in
+        [goal("", false), goal("lease-read,wiped-follower", false), goal("wiped-follower", true)]
+    {
+        let mut ledger = Ledger::new(150, Shard::WHOLE, goal);
+        let in_order = search.finish(ledger.clone());
+        while !ledger.is_done() {
+            let tasks: Vec<_> = std::iter::from_fn(|| ledger.next_task()).collect();
+            tasks.into_iter().rev().for_each(|task| ledger.record(search.perform(task)));
+        }
+        assert!(!in_order.findings.is_empty());
+        assert_eq!(*ledger.summary(), in_order);
+    }
+}
+
+#[test]
+fn each_cause_that_has_a_card_is_recognised_in_it() {
+    let gallery = scenarios_in("public/scenarios/library");
+    for Cause { id, gallery: file, .. } in Cause::all() {
+        let Some(file) = file else { continue };
+        let (_, text) =
+            gallery.iter().find(|(path, _)| path.file_stem().unwrap() == &*file).unwrap();
+        let unexpected = text.replace("is panicked", "is down");
+        let named = Search::new(parsed(&unexpected), USUAL.parse().unwrap()).unwrap().own_finding();
+        // This one gets stuck, and breaks nothing.
+        assert_eq!(named, (id != "keep-old-snapshot").then_some(id));
+    }
+}
+
+#[test]
+fn the_stale_read_of_a_demoted_leader_is_found_and_recognised() {
+    let finding = found("cluster 2\ncampaign n1\nadd n1 learner", "network");
+    assert_eq!(finding.cause.unwrap().id, "demoted-leader-reads", "{}", finding.scenario);
+}
+
+#[test]
+fn a_finding_is_ignored_by_any_name_that_a_result_shows() {
+    let names = |list: &str| list.parse::<Ignore>().unwrap().names().join(" ");
+    for written in [
+        "removed-leader",
+        " Removed-Leader, 3",
+        "03-removed-leader",
+        "`03-removed-leader.raft`",
+        "public/scenarios/library/03-removed-leader.raft.",
+        "http://127.0.0.1:8080/#open=library/03-removed-leader",
+    ] {
+        assert_eq!(names(written), "removed-leader");
+    }
+    assert_eq!(
+        names("A node panics,durability is violated,no-progress"),
+        "panic durability no-progress"
+    );
+    assert_eq!(
+        names("04-snapshot-lacks-member,panic:raft.rs:12"),
+        "keep-old-snapshot panic:raft.rs:12"
+    );
+    for unknown in ["removed", "12-removed-leader", "0", "panic:", "panic:$(id)"] {
+        assert!(unknown.parse::<Ignore>().is_err(), "{unknown}");
+    }
+}
+
+#[test]
+fn ignoring_one_cause_does_not_hide_another_of_the_same_kind() {
+    let search = search("cluster 2\nset reads lease\ncampaign n1", "network,membership");
+    let mut ignored = vec!["panic".to_owned(), "no-progress".to_owned()];
+    for _ in 0..2 {
+        let summary =
+            search.finish(Ledger::new(DEFAULT_RUNS, Shard::WHOLE, goal(&ignored.join(","), false)));
+        assert_eq!(summary.findings[0].kind, "linearizability");
+        ignored.push(summary.findings[0].ignore.clone());
+    }
+    ignored[2..].sort();
+    assert_eq!(ignored[2..], ["lease-read", "removed-leader-reads"]);
+}
+
+#[test]
+fn stopping_removed_nodes_gets_a_search_past_the_removed_leader() {
+    let faults = "crash,network,membership";
+    let ignoring = assert_sound_but_for("removed-leader", &search("cluster 3", faults), 300);
+    assert!(ignoring.ignored[0].runs > 0);
+    let totals = assert_sound(&search("cluster 3\nset on-removal stop", faults), 300);
+    assert!(totals.reached.joint_configurations > 0);
+}
+
+#[test]
+fn small_clusters_whose_members_change_break_no_invariant() {
+    for nodes in [1, 2] {
+        let search =
+            search(&format!("cluster {nodes}\nset on-removal stop"), "crash,disk,membership");
+        assert_sound_but_for("become-leader-panic", &search, 1_000);
+    }
+    let known = "removed-leader,removed-leader-reads,become-leader-panic";
+    assert_sound_but_for(
+        known,
+        &search("cluster 2\nset disk-latency 300ms", "crash,disk,membership"),
+        3_000,
+    );
+}
+
+#[test]
+fn an_etcd_member_that_a_run_has_added_is_started_in_the_end() {
+    assert_sound(&search("set etcd 3.5\ncluster a", "crash,membership"), 60);
+}
+
+#[test]
+fn a_long_opening_that_plays_no_part_is_shrunk_away() {
+    let puts: String = (0..500).map(|number| format!("put k{number} {number}\n")).collect();
+    for (opening, faults) in [
+        (format!("cluster 3\nset reads lease\n{puts}{puts}"), USUAL),
+        (format!("cluster 2\ncampaign n1\n{puts}add n1 learner\n{puts}"), "network"),
+    ] {
+        let finding = found(&opening, faults);
+        assert!(finding.statements_before > 1_000 && finding.statements <= 20, "{finding:?}");
+    }
 }
 
 const FORGETFUL: &str = "raftlab 1\ncluster 3\nset mistake forget-vote\n";
@@ -186,6 +298,59 @@ fn the_number_of_threads_changes_nothing() {
         ["1", "5"].map(|jobs| raftlab(&["search", "-", "--json", "--jobs", jobs], FORGETFUL));
     assert_eq!((one.code, &one.json()["found"]["kind"]), (1, &"election-safety".into()));
     assert_eq!(one.stdout, five.stdout);
+}
+
+#[test]
+fn far_more_threads_than_memory_allows_may_be_asked_for() {
+    let capped = "ulimit -v 1048576; printf 'raftlab 1\\ncluster 3' | \"$0\" search - --runs 100 --jobs 1024";
+    let shell = std::process::Command::new("sh")
+        .args(["-c", capped, env!("CARGO_BIN_EXE_raftlab")])
+        .output()
+        .unwrap();
+    assert_eq!(shell.status.code(), Some(0), "{shell:?}");
+}
+
+#[test]
+fn keeping_going_reports_each_distinct_finding_once() {
+    let options = ["search", "-", "--json", "--runs", "200", "--faults", "network,membership"];
+    let searched = |more: &[&str]| {
+        raftlab(&[&options, more].concat(), "raftlab 1\ncluster 3\nset reads lease")
+    };
+    let all = searched(&["--keep-going"]);
+    assert_eq!(all.stdout, searched(&["--keep-going", "--jobs", "1"]).stdout);
+    let json = all.json();
+    assert_eq!((all.code, &json["runs"], &json["found"]), (1, &200.into(), &json["findings"][0]));
+    let findings = json["findings"].as_array().unwrap();
+    let mut names: Vec<&str> = findings.iter().map(|it| it["ignore"].as_str().unwrap()).collect();
+    for finding in findings {
+        let failure = raftlab::run(finding["scenario"].as_str().unwrap()).unwrap().failure.unwrap();
+        assert!(finding["message"] == failure.message && finding["statements"].as_u64() < Some(20));
+    }
+
+    let second = searched(&["--ignore", names[0]]).json();
+    assert_eq!(second["found"]["scenario"], findings[1]["scenario"]);
+    let none = searched(&["--ignore", names[0], "--ignore", &names[1..].join(",")]);
+    assert_eq!((none.code, &none.json()["findings"]), (0, &serde_json::json!([])));
+    assert_eq!(none.json()["ignored"][0]["runs"], findings[0]["runs"]);
+    names.sort_unstable();
+    assert_eq!(names, ["lease-read", "removed-leader"]);
+}
+
+#[test]
+fn a_file_that_a_search_wrote_can_be_ignored_and_is_not_overwritten() {
+    let out = format!("{}/ignored.raft", env!("CARGO_TARGET_TMPDIR"));
+    let first = raftlab(&["search", "-", "--out", &out], FORGETFUL);
+    assert!(first.stdout.contains("add --ignore forget-vote"), "{}", first.stdout);
+    let next = raftlab(&["search", "-", "--runs", "200", "--ignore", &out], FORGETFUL);
+    assert!(
+        next.code == 0 && next.stdout.contains("Ignored:\n  forget-vote, in "),
+        "{}",
+        next.stdout
+    );
+    assert_eq!(raftlab(&["search", "-", "--ignore", &out, "--out", &out], FORGETFUL).code, 2);
+
+    let blocked = raftlab(&["search", &out, "--runs", "5", "--ignore", &out, "--json"], "").json();
+    assert!(blocked["not_judged"][0]["reason"].as_str().unwrap().starts_with("Every run"));
 }
 
 #[test]
@@ -213,7 +378,10 @@ fn a_violation_that_the_scenario_expects_is_found_all_the_same() {
 
 #[test]
 fn bad_input_is_refused_with_its_cause() {
-    let cases: [(&[&str], &str, &str); 5] = [
+    let cases: [(&[&str], &str, &str); 8] = [
+        (&["--runs", "2", "--shard", "5/8"], FORGETFUL, "would make no run"),
+        (&["--ignore", "panic,removed-leeder"], FORGETFUL, "`removed-leeder` names no finding"),
+        (&["--ignore", "tests/scenarios/fast-clock.raft"], FORGETFUL, "ends in no violation"),
         (&["--faults", "crash,meteor"], FORGETFUL, "`meteor` is no fault"),
         (&["--shard", "4/3"], FORGETFUL, "I at most N"),
         (&["--runs", "0"], FORGETFUL, "--runs"),

@@ -19,11 +19,11 @@ fn reply(reply: &Reply) {
 
 fn answer(request: Request, files: Vec<File>) {
     match request {
-        Request::Explore { scenario, faults, batch } => {
-            reply(&search::explore(&scenario, faults, batch).unwrap_or_else(Reply::Failed));
-        }
-        Request::Shrink { scenario, faults, run } => {
-            reply(&search::shrink(&scenario, faults, run).unwrap_or_else(Reply::Failed));
+        Request::Search { scenario, faults, task } => {
+            reply(
+                &search::perform(&scenario, faults, task)
+                    .map_or_else(Reply::Failed, Reply::Searched),
+            );
         }
         Request::Report(request) => report::answer(request, files),
     }

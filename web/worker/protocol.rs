@@ -1,20 +1,18 @@
 //! What the page asks of a worker, and what the worker answers. Both travel as JSON.
 
 use raftlab::report::{Corrections, Diagnosis, Excerpt, Origin, Timeline};
-use raftlab::search::{Batch, Faults, Finding, Report};
+use raftlab::search::{Done, Faults, Task};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Explore { scenario: String, faults: Faults, batch: Batch },
-    Shrink { scenario: String, faults: Faults, run: u64 },
+    Search { scenario: String, faults: Faults, task: Task },
     Report(ReportRequest),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Explored(Report),
-    Shrunk(Box<Finding>),
+    Searched(Done),
     Report(ReportReply),
     Failed(String),
 }

@@ -1,39 +1,46 @@
-//! Clients' calls and answers, and nothing else, must fit one order that respects real time.
+//! Clients' calls and answers must fit one order that respects real time.
+//!
+//! Each key is judged alone. A call on a range counts as one call on each key in it, and a delete
+//! both reads the key and, if it finds a value, writes "no value".
 
+mod key;
 mod register;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
 
-use super::Breach;
+use super::{Breach, Ruling};
 use crate::limits;
-use crate::trace::{CallId, KeyId, NodeId, Operation, Outcome, Trace, listed};
-use register::{Judgement, Read, Register};
+use crate::trace::{
+    CallId, Index, KeyId, KeyRange, NodeId, Operation, Outcome, Trace, grouped, listed,
+};
+use key::Key;
+use register::Judgement;
 
-/// Keys do not affect each other, so each is judged alone.
+/// The keys of one cluster.
 pub(super) struct Registers {
     keys: Vec<Key>,
     /// For each key, the write that it starts from.
     inherited: Vec<Option<CallId>>,
+    /// Calls on ranges that may yet take effect, each with the commit index when it began. They
+    /// also cover the keys that are first named later.
+    open_ranges: Vec<(CallId, Index)>,
+    /// How many keys the calls on ranges have covered, all together.
+    covered: u64,
     budget: u64,
     /// The calls to keys that have been read.
     pub judged: u64,
 }
 
-enum Key {
-    /// Writes alone always fit, so a key costs nothing until it is read.
-    Unread(Vec<CallId>),
-    Read(Box<Register>),
-    Broken,
-    /// A register has no such operation, so the key is judged no further.
-    Deleted,
-    Undecided,
-}
+const OLD_RANGE: &str = "A range was read from a member that was behind. Each of its keys was \
+    judged, but not whether they had those values at one instant.";
 
 impl Default for Registers {
     fn default() -> Registers {
         Registers {
             keys: Vec::new(),
             inherited: Vec::new(),
+            open_ranges: Vec::new(),
+            covered: 0,
             budget: limits::LINEARIZABILITY_STEPS,
             judged: 0,
         }
@@ -41,131 +48,137 @@ impl Default for Registers {
 }
 
 impl Registers {
-    pub fn is_undecided(&self) -> bool {
-        self.keys.iter().any(|key| matches!(key, Key::Undecided))
-    }
-
     /// Starts afresh from what `node` holds. Earlier writes that have no answer may still land.
     pub fn inheriting(node: NodeId, trace: &Trace) -> Registers {
         let mut registers =
             Registers { inherited: trace.state[node].store.clone(), ..Registers::default() };
-        let open = (0..)
-            .zip(&trace.calls.all)
-            .filter(|(_, call)| matches!(call.answer, None | Some((_, Outcome::TimedOut))));
-        open.for_each(|(id, _)| registers.called(id, trace));
+        for (id, call) in (0..).zip(&trace.calls.all) {
+            if matches!(call.answer, None | Some((_, Outcome::TimedOut))) {
+                registers.called(id, 0, trace);
+            }
+        }
         registers
     }
 
-    pub fn deleted(&mut self, key: KeyId) {
-        self.keys.resize_with(self.keys.len().max(key as usize + 1), || Key::Unread(Vec::new()));
-        self.keys[key as usize] = Key::Deleted;
+    pub fn give_up(&mut self, range: &KeyRange, trace: &Trace) {
+        if !self.is_overwhelmed() {
+            self.add_new_keys(trace);
+            for key in trace.calls.keys_in(range) {
+                self.keys[key as usize] = Key::Closed;
+            }
+        }
+    }
+
+    /// `committed` is the highest commit index that any node has had.
+    pub fn called(&mut self, id: CallId, committed: Index, trace: &Trace) {
+        let is_range = trace.calls[id].operation.range().is_some();
+        self.for_keys_of(id, trace, |this, key| {
+            let is_held = this.keys[key as usize].called(id, trace);
+            *(if is_range { &mut this.covered } else { &mut this.judged }) +=
+                u64::from(is_range || is_held);
+        });
+        self.open_ranges.extend(is_range.then_some((id, committed)));
     }
 
     /// What another cluster has acknowledged binds nobody here.
     pub fn answered_elsewhere(&mut self, id: CallId, trace: &Trace) {
-        if let Operation::Put { key, .. } = trace.calls[id].operation
-            && let Some(Key::Unread(writes)) = self.keys.get_mut(key as usize)
-            && let Ok(place) = writes.binary_search(&id)
-        {
-            writes.remove(place);
-        }
+        self.for_keys_of(id, trace, |this, key| this.keys[key as usize].forget(id));
+        self.close_range(id);
     }
 
-    pub fn called(&mut self, id: CallId, trace: &Trace) {
-        let (Operation::Put { key, .. } | Operation::Get { key, .. }) = trace.calls[id].operation
-        else {
-            return;
-        };
-        self.keys.resize_with(self.keys.len().max(key as usize + 1), || Key::Unread(Vec::new()));
-        match (&mut self.keys[key as usize], &trace.calls[id].operation) {
-            (Key::Unread(calls), _) => calls.push(id),
-            (Key::Read(register), _) => {
-                self.judged += 1;
-                begin_write(register, id, trace);
-            }
-            _ => {}
+    pub fn answered(&mut self, id: CallId, trace: &Trace, rulings: &mut Vec<Ruling>) {
+        if self.is_overwhelmed() {
+            return rulings.push(Ruling::NotJudged(format!(
+                "Deletes and reads of ranges covered more than {} keys in all, which is the \
+                 limit. No later call was judged.",
+                grouped(limits::LINEARIZABILITY_RANGE_KEYS)
+            )));
         }
-    }
-
-    pub fn answered(&mut self, id: CallId, trace: &Trace) -> Option<Breach> {
-        let call = &trace.calls[id];
-        let (Operation::Put { key, .. } | Operation::Get { key, .. }) = call.operation else {
-            return None;
-        };
-        let inherited = self.inherited.get(key as usize).copied().flatten();
-        let key = self.keys.get_mut(key as usize)?;
-        if let (Key::Unread(calls), Some((_, Outcome::Read(_)))) = (&key, call.answer) {
-            let mut register = Box::new(Register::holding(inherited.and_then(|write| {
-                match trace.calls[write].operation {
-                    Operation::Put { value, .. } => Some(value),
-                    _ => None,
+        let (mut keys, mut is_broken) = (0, false);
+        self.for_keys_of(id, trace, |this, key| {
+            keys += 1;
+            match this.judge(id, key, trace) {
+                Judgement::Broken(calls) if !std::mem::replace(&mut is_broken, true) => {
+                    rulings.push(Ruling::Violated(breach(calls, key, trace)));
                 }
-            })));
-            for write in readable_writes(calls, trace) {
-                self.judged += 1;
-                begin_write(&mut register, write, trace);
-                settle(&mut register, write, trace, &mut self.budget);
+                Judgement::Undecided => rulings.push(Ruling::NotJudged(format!(
+                    "So many writes share a value that matching the reads to them took more than \
+                     {} steps. Such keys were judged no further. Give the writes different values.",
+                    grouped(limits::LINEARIZABILITY_STEPS)
+                ))),
+                _ => {}
             }
-            *key = Key::Read(register);
+        });
+        let call = &trace.calls[id];
+        let outcome = call.answer.map(|(_, outcome)| outcome);
+        if outcome == Some(Outcome::TimedOut) && matches!(call.operation, Operation::Delete(_)) {
+            return;
         }
-        let Key::Read(register) = key else {
-            return None;
-        };
-        match settle(register, id, trace, &mut self.budget) {
-            Judgement::Fits => None,
-            Judgement::Undecided => {
-                *key = Key::Undecided;
-                None
+        // A member that has caught up reads all the keys at one instant of the call.
+        if let Some((committed, node)) = self.close_range(id).zip(call.node)
+            && outcome == Some(Outcome::Done)
+            && trace.state[node].applied < committed
+            && keys > 1
+            && !is_broken
+        {
+            rulings.push(Ruling::NotJudged(OLD_RANGE.to_owned()));
+        }
+    }
+
+    fn judge(&mut self, id: CallId, key: KeyId, trace: &Trace) -> Judgement {
+        let inherited = self.inherited.get(key as usize).copied().flatten();
+        let calls = &mut self.keys[key as usize];
+        self.judged += calls.prepare_for(id, inherited, trace);
+        calls.answered(id, key, trace, &mut self.budget)
+    }
+
+    fn is_overwhelmed(&self) -> bool {
+        self.covered > limits::LINEARIZABILITY_RANGE_KEYS
+    }
+
+    fn close_range(&mut self, id: CallId) -> Option<Index> {
+        let place = self.open_ranges.binary_search_by_key(&id, |(open, _)| *open).ok()?;
+        Some(self.open_ranges.remove(place).1)
+    }
+
+    fn for_keys_of(&mut self, id: CallId, trace: &Trace, mut visit: impl FnMut(&mut Self, KeyId)) {
+        if self.is_overwhelmed() {
+            return;
+        }
+        self.add_new_keys(trace);
+        match &trace.calls[id].operation {
+            &(Operation::Put { key, .. } | Operation::Get { key, .. }) => visit(self, key),
+            Operation::Delete(range) | Operation::GetRange(range) => {
+                for key in trace.calls.keys_in(range) {
+                    visit(self, key);
+                }
             }
-            Judgement::Broken(calls) => {
-                *key = Key::Broken;
-                Some(breach(calls, trace))
-            }
+            Operation::Change(_) => {}
+        }
+    }
+
+    fn add_new_keys(&mut self, trace: &Trace) {
+        for key in self.keys.len()..trace.calls.key_count() {
+            let name = trace.calls.key(key as KeyId);
+            let covers = |id: &CallId| {
+                trace.calls[*id].operation.range().is_some_and(|it| it.contains(name))
+            };
+            let open: Vec<CallId> =
+                self.open_ranges.iter().map(|(id, _)| *id).filter(covers).collect();
+            self.covered += open.len() as u64;
+            self.keys.push(Key::Unread(open));
         }
     }
 }
 
-/// Leaves out those that were overwritten for certain, long before the first read began. No read
-/// may return them, and a long load would otherwise make that one read take seconds.
-fn readable_writes<'a>(calls: &'a [CallId], trace: &'a Trace) -> impl Iterator<Item = CallId> + 'a {
-    /// So that a stale read can still be shown with the write that it saw.
-    const SPARED: usize = 20_000;
-    let is_write = |id: &CallId| matches!(trace.calls[*id].operation, Operation::Put { .. });
-    let done_by = |id: CallId, cursor| trace.calls[id].outcome_at(cursor) == Some(Outcome::Done);
-    let (before, rest) = calls.split_at(calls.iter().take_while(|id| is_write(id)).count());
-    let first_read = rest.first().map_or(0, |read| trace.calls[*read].called);
-    let overwriter = before.iter().rev().skip(SPARED).find(|id| done_by(**id, first_read));
-    let overwritten_by = overwriter.map_or(0, |id| trace.calls[*id].called);
-    calls.iter().copied().filter(move |id| is_write(id) && !done_by(*id, overwritten_by))
-}
-
-fn begin_write(register: &mut Register, id: CallId, trace: &Trace) {
-    if let Operation::Put { value, .. } = trace.calls[id].operation {
-        register.begin_write(id, value, trace.calls[id].called);
-    }
-}
-
-/// A write that timed out stays open for ever: it may take effect at any later time, or never.
-fn settle(register: &mut Register, id: CallId, trace: &Trace, budget: &mut u64) -> Judgement {
-    let call = &trace.calls[id];
-    match call.answer {
-        Some((finish, Outcome::Read(value))) => {
-            register.read(Read { id, value, start: call.called, finish }, budget)
-        }
-        Some((finish, Outcome::Done)) => register.finish_write(id, finish),
-        Some((_, Outcome::Refused(_))) => register.withdraw_write(id, budget),
-        Some((_, Outcome::TimedOut)) | None => Judgement::Fits,
-    }
-}
-
-fn breach(calls: Vec<CallId>, trace: &Trace) -> Breach {
+fn breach(calls: Vec<CallId>, key: KeyId, trace: &Trace) -> Breach {
     let told = calls.iter().map(|&id| {
         let call = &trace.calls[id];
         let outcome = call.answer.map(|(_, outcome)| outcome);
-        let (label, result) = (trace.call_label(id), trace.outcome_label(outcome));
         let via = call.node.map(|node| format!(" via {}", trace.name(node))).unwrap_or_default();
         let end = outcome.map(|_| format!(" to {}", call.end.clock())).unwrap_or_default();
-        format!("“{label} {result}”{via} (from {}{end} s)", call.start.clock())
+        let label = trace.exchange_label(id, outcome, key);
+        format!("“{label}”{via} (from {}{end} s)", call.start.clock())
     });
     Breach {
         message: format!(
@@ -176,5 +189,6 @@ fn breach(calls: Vec<CallId>, trace: &Trace) -> Breach {
         nodes: calls.iter().filter_map(|&id| trace.calls[id].node).collect(),
         entry: None,
         calls,
+        key: Some(key),
     }
 }

@@ -96,8 +96,9 @@ impl Register {
         Register { writers, reads: Vec::new(), matched: bare.clone(), bare }
     }
 
-    pub fn begin_write(&mut self, id: CallId, value: Value, start: Cursor) {
-        self.writers.entry(Some(value)).or_default().push((start, id));
+    /// A delete writes `None`.
+    pub fn begin_write(&mut self, id: CallId, value: Option<Value>, start: Cursor) {
+        self.writers.entry(value).or_default().push((start, id));
         let group = Some(Group { last_start: start, first_finish: OPEN });
         self.bare.set(id, group);
         self.matched.set(id, group);
@@ -114,7 +115,17 @@ impl Register {
     }
 
     /// A refused write never took effect, so a read that was matched to it needs another.
-    pub fn withdraw_write(&mut self, id: CallId, budget: &mut u64) -> Judgement {
+    pub fn withdraw_write(
+        &mut self,
+        id: CallId,
+        value: Option<Value>,
+        budget: &mut u64,
+    ) -> Judgement {
+        if let Some(writes) = self.writers.get_mut(&value)
+            && let Some(place) = writes.iter().rposition(|(_, write)| *write == id)
+        {
+            writes.remove(place);
+        }
         let was_read = self.matched.by_write.get(&id) != self.bare.by_write.get(&id);
         self.bare.set(id, None);
         self.matched.set(id, None);

@@ -28,7 +28,8 @@ fn random_history(random: &mut Pcg32) -> Vec<Call> {
     let call = |pair: &[u32]| {
         let kinds = [Write, Write, Write, TimedOutWrite, RefusedWrite, Read, Read, Read];
         let kind = kinds[random.next_u32() as usize % kinds.len()];
-        let is_empty = kind == Read && random.next_u32().is_multiple_of(4);
+        // A write of no value is a delete.
+        let is_empty = random.next_u32().is_multiple_of(4);
         let value = (!is_empty).then(|| Value::Number(random.next_u32() % values));
         Call { kind, value, start: pair[0].min(pair[1]), finish: pair[0].max(pair[1]) }
     };
@@ -59,12 +60,12 @@ fn judge(history: &[Call], mut budget: u64) -> Judgement {
         let judgement = match (kind, now == start) {
             (Kind::Read, true) | (Kind::TimedOutWrite, false) => continue,
             (_, true) => {
-                register.begin_write(id, value.unwrap(), start);
+                register.begin_write(id, value, start);
                 continue;
             }
             (Kind::Read, false) => register.read(Read { id, value, start, finish }, &mut budget),
             (Kind::Write, false) => register.finish_write(id, finish),
-            (Kind::RefusedWrite, false) => register.withdraw_write(id, &mut budget),
+            (Kind::RefusedWrite, false) => register.withdraw_write(id, value, &mut budget),
         };
         if judgement != Judgement::Fits {
             return judgement;

@@ -29,7 +29,7 @@ impl Schedule<'_> {
                 let add = Vec::from_iter(self.newcomer().filter(|_| self.dice.percent(70)));
                 let remove = Vec::from_iter(self.leaver(config.voters));
                 add.first().or(remove.first())?;
-                Request::Change { add, remove, manual: self.dice.percent(40) }
+                Request::change(add, remove, self.dice.percent(40))
             }
         };
         let via = self.server()?;

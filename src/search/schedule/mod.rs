@@ -1,6 +1,7 @@
 //! Makes up one run: round after round, it waits for a moment, strikes, and lets clients call.
 
 mod clients;
+mod finales;
 mod membership;
 mod messages;
 mod moments;
@@ -90,6 +91,7 @@ pub(super) fn play(trial: &mut Trial, mut dice: Dice, faults: Faults) {
     while schedule.round < schedule.mix.rounds && schedule.trial.failure().is_none() {
         schedule.play_round();
     }
+    schedule.play_finale();
 }
 
 impl Schedule<'_> {

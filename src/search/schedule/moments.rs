@@ -72,18 +72,22 @@ impl Schedule<'_> {
         self.trial.wait_until(condition, self.trial.timeouts(PATIENCE)).then_some(())
     }
 
-    fn until_is(&mut self, node: NodeId, role: NodeIs) -> Option<NodeId> {
+    pub(super) fn until_is(&mut self, node: NodeId, role: NodeIs) -> Option<NodeId> {
         self.until(Condition::Is(self.trial.name(node), role)).map(|()| node)
     }
 
     /// Until a node's counter has caught up with one of `other`'s.
-    fn until_level(&mut self, node: (NodeId, Counter), other: (NodeId, Counter)) -> Option<NodeId> {
+    pub(super) fn until_level(
+        &mut self,
+        node: (NodeId, Counter),
+        other: (NodeId, Counter),
+    ) -> Option<NodeId> {
         let goal = Operand::Of(self.trial.name(other.0), other.1);
         let level = Condition::Compare(self.trial.name(node.0), node.1, Comparison::AtLeast, goal);
         self.until(level).map(|()| node.0)
     }
 
-    fn leader(&mut self) -> Option<NodeId> {
+    pub(super) fn leader(&mut self) -> Option<NodeId> {
         if self.trial.state().leader().is_none() && self.has_manual_timers() {
             self.candidate()?;
         }

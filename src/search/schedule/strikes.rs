@@ -78,13 +78,18 @@ impl Schedule<'_> {
     pub(super) fn unseat(&mut self) -> Option<()> {
         let state = self.trial.state();
         let leader = state.leader().filter(|leader| state.can_commit(*leader))?;
-        let ways = [Strike::Isolate, Strike::Isolate, Strike::Pause, Strike::Crash];
-        let allowed = |way: &Strike| way.fault().is_some_and(|fault| self.faults.contains(fault));
-        let way = self.dice.pick(ways.into_iter().filter(allowed));
+        let way =
+            self.allowed_strike([Strike::Isolate, Strike::Isolate, Strike::Pause, Strike::Crash]);
         self.strike_at(way.unwrap_or(Strike::Transfer), leader)
     }
 
-    fn strike_at(&mut self, strike: Strike, victim: NodeId) -> Option<()> {
+    /// One of those that the search's faults include.
+    pub(super) fn allowed_strike<const N: usize>(&mut self, ways: [Strike; N]) -> Option<Strike> {
+        let allowed = |way: &Strike| way.fault().is_some_and(|fault| self.faults.contains(fault));
+        self.dice.pick(ways.into_iter().filter(allowed))
+    }
+
+    pub(super) fn strike_at(&mut self, strike: Strike, victim: NodeId) -> Option<()> {
         let name = self.trial.name(victim);
         let on = |action| Statement::Node(action, name.clone());
         let running = self.trial.state().those(NodeState::is_running);

@@ -4,25 +4,30 @@
 //! the candidate, and that is kept only if it still fails and is smaller.
 
 mod budget;
-mod draft;
 mod nodes;
+mod openings;
 mod simpler;
+mod size;
 
 pub(super) use budget::Budget;
+pub(super) use openings::thinned;
 
-use super::recovery;
+use super::cause::{self, Cause};
+use super::draft::Draft;
 use super::trial::{Symptom, Trial};
 use crate::scenario::{Condition, Scenario, Setting, Statement};
-use draft::{Draft, Size};
+use size::Size;
 
 /// Taking a statement out shifts later random delays and timers, and so may lose a failure that
 /// did not need it. Another seed often brings the failure back.
 const SEEDS_PER_EDIT: u64 = 12;
 /// Edits whose number is quadratic wait until the scenario is this short.
-const SHORT: usize = 40;
+pub(super) const SHORT: usize = 40;
 
 struct Shrinker<'a> {
     symptom: Symptom,
+    /// What the run itself shows of its cause. An edit must not trade it for another failure.
+    evident: Option<Cause>,
     best: Draft,
     size: Size,
     /// The best draft as it ran, with the recovery if that is what fails.
@@ -36,6 +41,7 @@ pub(super) fn shrink(trial: Trial, budget: &Budget) -> Option<Scenario> {
     let symptom = trial.symptom()?;
     let best = Draft::of(&trial, &symptom);
     let mut shrinker = Shrinker {
+        evident: cause::evident(&trial),
         symptom,
         best,
         size: Size::of(&trial),
@@ -144,7 +150,11 @@ impl Shrinker<'_> {
     fn trim_header(&mut self) {
         for position in (0..self.best.header.set.len()).rev() {
             let mut draft = self.best.clone();
-            if !matches!(draft.header.set.remove(position), Setting::Etcd(_)) {
+            // These say which host is searched. Another host's failure would be no finding here.
+            if !matches!(
+                draft.header.set.remove(position),
+                Setting::Etcd(_) | Setting::OnRemoval(_)
+            ) {
                 self.accept(draft);
             }
         }
@@ -179,7 +189,8 @@ impl Shrinker<'_> {
         if self.budget.is_spent() {
             return false;
         }
-        let trial = self.play(draft);
+        let trial = draft.tidied(&self.symptom).play(&self.symptom);
+        self.budget.spend(&trial);
         let size = Size::of(&trial);
         let is_better = size < self.size
             && trial.symptom().as_ref() == Some(&self.symptom)
@@ -189,23 +200,6 @@ impl Shrinker<'_> {
             (self.size, self.scenario) = (size, trial.run.scenario);
         }
         is_better
-    }
-
-    fn play(&self, draft: Draft) -> Trial {
-        let Draft { header, statements } = draft.tidied(&self.symptom);
-        let mut trial = Trial::before(header, &statements);
-        for statement in statements {
-            if trial.symptom().as_ref() == Some(&self.symptom) || trial.run.exhausted.is_some() {
-                break;
-            }
-            // A later line may name a panic, which is then no failure after all.
-            trial.attempt_regardless(statement);
-        }
-        if self.symptom == Symptom::NoProgress {
-            recovery::demand_progress(&mut trial);
-        }
-        self.budget.spend(&trial);
-        trial
     }
 
     /// Whether its text parses and fails in the same way, as it must for `raftlab run`.
@@ -219,6 +213,7 @@ impl Shrinker<'_> {
         let has_led = trial.run.trace.tally.elections > 0 || !self.has_commands();
         trial.symptom().as_ref() == Some(&self.symptom)
             && (self.symptom != Symptom::NoProgress || has_led)
+            && cause::evident(&trial) == self.evident
     }
 
     fn has_commands(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The sentence above the cluster, and the banners for a violation and a failed line.
 
 use crate::lab::{Part, Selection, Tab, lab, once_loaded};
+use crate::search::{Unjudged, verdict_badge};
 use crate::ui::{button, drawn, paragraph};
 use leptos::prelude::*;
 use raftlab::check::Violation;
@@ -29,13 +30,7 @@ fn badges(session: &Session) -> Vec<(&'static str, String)> {
     if !session.state().those(|node| node.status == Process::Panicked).is_empty() {
         badges.push(("bad", "raft-rs panicked".to_owned()));
     }
-    badges.push(match violations(session).len() {
-        0 if session.run.checkers.is_undecided() => {
-            ("warn", "Linearizability undecided".to_owned())
-        }
-        0 => ("good", "✓ Safety holds".to_owned()),
-        _ => ("bad", "✗ Safety broken".to_owned()),
-    });
+    badges.push(verdict_badge(session));
     badges
 }
 
@@ -61,6 +56,7 @@ pub fn Status() -> impl IntoView {
         </div>
         <div class="banners">
             <Breach />
+            <Unjudged />
             <Ending />
         </div>
     }

@@ -1,33 +1,44 @@
-//! The shrunk failure: what broke, why, and the few lines that show it.
+//! Each shrunk failure: what broke, why, and the few lines that show it.
 
 use super::draw_calls;
-use super::hunt::{Hunt, Stage};
+use super::hunt::Hunt;
 use crate::lab::{Lab, lab};
 use crate::ui::{browser, button, capitalised, drawn, heading, paragraph, row, styled_button};
 use leptos::prelude::*;
 use raftlab::scenario::Time;
 use raftlab::search::Finding;
-use raftlab::trace::counted;
+use raftlab::trace::{counted, grouped};
 
 #[component]
-pub fn Found() -> impl IntoView {
-    let (lab, Hunt { stage, .. }) = (lab(), expect_context());
+pub fn Findings() -> impl IntoView {
+    let (lab, hunt) = (lab(), expect_context::<Hunt>());
+    // A finding's count of runs goes on rising, and must not redraw its buttons.
+    let steady = |finding: &Finding| Finding { runs: 0, ..finding.clone() };
     drawn(
-        move || stage.get(),
-        move |stage| match stage {
-            Stage::Found(finding) => show(lab, finding),
-            _ => ().into_any(),
+        move || hunt.summary.read().findings.iter().map(steady).collect::<Vec<_>>(),
+        move |findings| {
+            let shown = findings.iter().enumerate().map(|(place, it)| show(lab, hunt, place, it));
+            shown.collect_view().into_any()
         },
     )
 }
 
-fn show(lab: Lab, finding: &Finding) -> AnyView {
+fn show(lab: Lab, hunt: Hunt, place: usize, finding: &Finding) -> AnyView {
+    let (name, first) = (finding.ignore.clone(), grouped(finding.run));
+    let runs = move || match hunt.summary.read().findings.get(place).map_or(1, |it| it.runs) {
+        1 => format!("Run {first} failed in this way."),
+        runs => format!("{} runs failed in this way, from run {first} on.", grouped(runs)),
+    };
     let (captioned, moment) = (finding.captioned(), Time(finding.time_us));
     let (copied, saved) = (finding.scenario.clone(), finding.scenario.clone());
     let actions = vec![
         styled_button("primary", "Open at the failure", move || lab.open(&captioned, moment)),
         button("Copy", move || browser::copy(lab, "Scenario", &copied)),
         button("Download", move || browser::download("found.raft", "text/plain", &saved)),
+        button(format!("Ignore {name} and search again"), move || {
+            hunt.search_past(&name);
+            super::show_outcome();
+        }),
     ];
     let gallery = finding.cause.as_ref().and_then(|cause| cause.gallery.as_ref()).map(|file| {
         view! { " " <a href=format!("#open=library/{file}")>"See it step by step"</a> }
@@ -36,6 +47,7 @@ fn show(lab: Lab, finding: &Finding) -> AnyView {
     view! {
         <section class="panel found" aria-label="Result">
             <h2>{capitalised(&finding.headline())}</h2>
+            <p class="soft">{runs}</p>
             {paragraph("", capitalised(&finding.message))}
             {draw_calls(&finding.calls)}
             <div class="banner"><p>{finding.explanation().to_owned()}{gallery}</p></div>

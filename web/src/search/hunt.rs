@@ -5,17 +5,27 @@ use crate::lab::worker::Worker;
 use leptos::prelude::*;
 use protocol::{Reply, Request};
 use raftlab::limits;
-use raftlab::search::{Faults, Finding, Ledger, Report, Shard};
+use raftlab::search::{Done, Faults, Goal, Ledger, Shard, Summary};
 
 /// In wasm a caught panic runs no destructor and so leaks a little. A new worker starts afresh.
-const BATCHES_PER_WORKER: u32 = 800;
+const TASKS_PER_WORKER: u32 = 800;
 
 #[derive(Clone, Copy)]
 pub struct Hunt {
+    /// What the form shows, which may have changed since the latest search began.
     pub(super) plan: RwSignal<Plan>,
+    pub(super) searched: RwSignal<Option<Searched>>,
     pub(super) stage: RwSignal<Stage>,
-    pub(super) progress: RwSignal<Progress>,
+    pub(super) summary: RwSignal<Summary>,
+    pub(super) elapsed_ms: RwSignal<u64>,
     crew: StoredValue<Option<Crew>, LocalStorage>,
+}
+
+/// What the result on the screen is a result of.
+#[derive(Clone, PartialEq)]
+pub(super) struct Searched {
+    pub plan: Plan,
+    pub scenario: String,
 }
 
 #[derive(Clone, PartialEq)]
@@ -24,16 +34,8 @@ pub(super) enum Stage {
     Searching,
     Shrinking(u64),
     Cancelled,
-    NothingFound,
-    Found(Box<Finding>),
+    Finished,
     Failed(String),
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Progress {
-    pub total: Report,
-    pub planned: u64,
-    pub elapsed_ms: u64,
 }
 
 /// Dropping it ends every worker.
@@ -41,9 +43,16 @@ struct Crew {
     scenario: String,
     faults: Faults,
     ledger: Ledger,
-    /// Each with the number of batches that it has been given.
-    workers: Vec<Option<(Worker, u32)>>,
+    slots: Vec<Slot>,
     began_ms: f64,
+}
+
+#[derive(Default)]
+struct Slot {
+    worker: Option<Worker>,
+    /// How many tasks this worker has been given.
+    tasks: u32,
+    is_busy: bool,
 }
 
 impl Stage {
@@ -57,24 +66,50 @@ impl Hunt {
         let cores = window().navigator().hardware_concurrency() as u64;
         provide_context(Hunt {
             plan: RwSignal::new(Plan::first(cores.clamp(1, limits::SEARCH_WORKERS))),
+            searched: RwSignal::new(None),
             stage: RwSignal::new(Stage::Idle),
-            progress: RwSignal::default(),
+            summary: RwSignal::default(),
+            elapsed_ms: RwSignal::default(),
             crew: StoredValue::new_local(None),
         });
     }
 
-    pub(super) fn start(self, scenario: String) {
-        let plan = self.plan.get_untracked();
+    pub(super) fn start(self, searched: Searched) {
+        let Searched { plan, scenario } = searched.clone();
+        let goal = match plan.ignore.parse() {
+            Ok(ignore) => Goal { ignore, keep_going: plan.keep_going },
+            Err(error) => return self.refuse(format!("{error}.")),
+        };
+        let ledger = Ledger::new(plan.runs, Shard::WHOLE, goal);
+        self.summary.set(ledger.summary().clone());
+        self.elapsed_ms.set(0);
+        self.searched.set(Some(searched));
         self.crew.set_value(Some(Crew {
             scenario,
             faults: plan.faults,
-            ledger: Ledger::new(plan.runs, Shard::WHOLE),
-            workers: (0..plan.workers).map(|_| None).collect(),
+            ledger,
+            slots: (0..plan.workers).map(|_| Slot::default()).collect(),
             began_ms: js_sys::Date::now(),
         }));
-        self.progress.set(Progress { planned: plan.runs, ..Progress::default() });
         self.stage.set(Stage::Searching);
-        (0..plan.workers as usize).for_each(|place| self.employ(place));
+        self.employ();
+    }
+
+    /// Repeats the latest search, but passes over the finding of this name.
+    pub(super) fn search_past(self, name: &str) {
+        let Some(mut searched) = self.searched.get_untracked() else { return };
+        let ignore = &mut searched.plan.ignore;
+        *ignore =
+            if ignore.trim().is_empty() { name.to_owned() } else { format!("{ignore}, {name}") };
+        self.plan.set(searched.plan.clone());
+        self.start(searched);
+    }
+
+    /// Shows why no search begins, in place of the latest result.
+    pub(super) fn refuse(self, reason: String) {
+        self.searched.set(None);
+        self.summary.set(Summary::default());
+        self.end(Stage::Failed(reason));
     }
 
     pub(super) fn end(self, stage: Stage) {
@@ -82,56 +117,52 @@ impl Hunt {
         self.stage.set(stage);
     }
 
-    /// Gives the worker at this place its next task, if there is one.
-    fn employ(self, place: usize) {
-        let mut crew = self.crew.write_value();
-        let Some(Crew { scenario, faults, ledger, workers, .. }) = &mut *crew else {
-            return;
-        };
-        let (scenario, faults) = (scenario.clone(), *faults);
-        let request = match ledger.total().failed {
-            Some(run) => Request::Shrink { scenario, faults, run },
-            None => match ledger.next_batch() {
-                Some(batch) => Request::Explore { scenario, faults, batch },
-                None => return,
-            },
-        };
-        let fit = workers[place].take().filter(|(_, batches)| *batches < BATCHES_PER_WORKER);
-        let hire = || Some((Worker::start(move |reply| self.hear(place, reply))?, 0));
-        let Some((worker, batches)) = fit.or_else(hire) else {
-            drop(crew);
-            return self.end(Stage::Failed("This browser allows no Web Worker.".to_owned()));
-        };
-        worker.send(&request);
-        if let Request::Shrink { .. } = request {
-            workers.fill_with(|| None);
+    fn employ(self) {
+        let hand_out = |crew: &mut Crew| crew.hand_out_tasks(self);
+        let has_workers = self.crew.write_value().as_mut().is_none_or(hand_out);
+        if !has_workers {
+            self.end(Stage::Failed("This browser allows no Web Worker.".to_owned()));
         }
-        workers[place] = Some((worker, batches + 1));
     }
 
     fn hear(self, place: usize, reply: Reply) {
         match reply {
-            Reply::Explored(report) => self.record(place, report),
-            Reply::Shrunk(finding) => self.end(Stage::Found(finding)),
+            Reply::Searched(done) => self.record(place, done),
             Reply::Failed(reason) => self.end(Stage::Failed(reason)),
             Reply::Report(_) => {}
         }
     }
 
-    fn record(self, place: usize, report: Report) {
-        let Some(progress) = self.crew.write_value().as_mut().map(|crew| {
-            crew.ledger.record(report);
-            let elapsed_ms = (js_sys::Date::now() - crew.began_ms) as u64;
-            Progress { total: *crew.ledger.total(), planned: crew.ledger.planned(), elapsed_ms }
-        }) else {
-            return;
-        };
-        self.progress.set(progress);
-        match progress.total.failed {
-            Some(run) => self.stage.set(Stage::Shrinking(run)),
-            None if progress.total.runs == progress.planned => self.end(Stage::NothingFound),
-            None => {}
+    fn record(self, place: usize, done: Done) {
+        let mut guard = self.crew.write_value();
+        let Some(Crew { ledger, slots, began_ms, .. }) = &mut *guard else { return };
+        slots[place].is_busy = false;
+        ledger.record(done);
+        self.summary.set(ledger.summary().clone());
+        self.elapsed_ms.set((js_sys::Date::now() - *began_ms) as u64);
+        let (is_done, shrinking) = (ledger.is_done(), ledger.shrinking());
+        drop(guard);
+        if is_done {
+            return self.end(Stage::Finished);
         }
-        self.employ(place);
+        self.stage.set(shrinking.map_or(Stage::Searching, Stage::Shrinking));
+        self.employ();
+    }
+}
+
+impl Crew {
+    /// Gives each idle worker a task, while there are any. False if a worker cannot be started.
+    fn hand_out_tasks(&mut self, hunt: Hunt) -> bool {
+        for (place, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| !slot.is_busy) {
+            let Some(task) = self.ledger.next_task() else { break };
+            if slot.tasks.is_multiple_of(TASKS_PER_WORKER) {
+                slot.worker = Worker::start(move |reply| hunt.hear(place, reply));
+            }
+            let Some(worker) = &slot.worker else { return false };
+            let (scenario, faults) = (self.scenario.clone(), self.faults);
+            worker.send(&Request::Search { scenario, faults, task });
+            (slot.tasks, slot.is_busy) = (slot.tasks + 1, true);
+        }
+        true
     }
 }

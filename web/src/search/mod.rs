@@ -3,12 +3,14 @@
 mod calls;
 mod finding;
 mod hunt;
+mod not_judged;
 mod plan;
 mod progress;
 mod setup;
 
 pub use calls::draw_calls;
 pub use hunt::Hunt;
+pub use not_judged::{Unjudged, verdict_badge};
 
 use leptos::prelude::*;
 
@@ -19,8 +21,18 @@ pub fn FindBugs() -> impl IntoView {
             <setup::Setup />
             <div class="outcome">
                 <progress::Progress />
-                <finding::Found />
+                <finding::Findings />
             </div>
         </div>
+    }
+}
+
+/// The outcome stands below the form on a narrow screen, and may be scrolled off above on any.
+fn show_outcome() {
+    let middle = f64::from(gloo::utils::document_element().client_height()) / 2.0;
+    if let Ok(Some(outcome)) = document().query_selector(".search .outcome")
+        && !(0.0..middle).contains(&outcome.get_bounding_client_rect().top())
+    {
+        outcome.scroll_into_view();
     }
 }

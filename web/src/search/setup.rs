@@ -1,12 +1,13 @@
 //! The form that says what to search, and starts or cancels the search.
 
-use super::hunt::{Hunt, Stage};
+use super::hunt::{Hunt, Searched, Stage};
 use super::plan::{Plan, QUARRIES};
 use crate::lab::lab;
-use crate::ui::{button, live, paragraph};
+use crate::ui::{button, effect, live, paragraph};
 use leptos::prelude::*;
 use raftlab::limits;
 use raftlab::search::Fault;
+use raftlab::session::Session;
 
 #[component]
 pub fn Setup() -> impl IntoView {
@@ -15,9 +16,12 @@ pub fn Setup() -> impl IntoView {
     let is_busy = Memo::new(move |_| hunt.stage.read().is_busy());
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        let bare = plan.read_untracked().bare_cluster();
-        hunt.start(bare.unwrap_or_else(|| lab.peek(|session| session.text().to_owned())));
-        bring_into_view(".outcome");
+        let plan = plan.get_untracked();
+        match plan.bare_cluster().map_or_else(|| lab.peek(playground_text), Ok) {
+            Ok(scenario) => hunt.start(Searched { plan, scenario }),
+            Err(reason) => hunt.refuse(reason),
+        }
+        super::show_outcome();
     };
     let title = lab.peek(|session| session.run.scenario.header.title.clone());
     let own = title.unwrap_or_else(|| "Faults begin after its last line".to_owned());
@@ -27,7 +31,7 @@ pub fn Setup() -> impl IntoView {
     view! {
         <form class="panel setup" aria-label="What to search" on:submit=submit>
             <h2>"Find bugs"</h2>
-            {paragraph("soft", "Pick a cluster. Thousands of runs attack it with random faults, knowing nothing of what is wrong, and the first failure is cut down to a few lines.")}
+            {paragraph("soft", "Pick a cluster. Thousands of runs attack it with random faults, knowing nothing of what is wrong, and each failure that is found is cut down to a few lines.")}
             <fieldset class="starts" disabled=is_busy>
                 <legend>"Cluster"</legend>
                 {quarries.collect_view()}
@@ -45,6 +49,10 @@ pub fn Setup() -> impl IntoView {
                     {number(plan, "Seed", u32::MAX.into(), |plan| &mut plan.seed)}
                 </fieldset>
             </fieldset>
+            <fieldset class="beyond" disabled=is_busy>
+                <legend>"Findings"</legend>
+                {beyond_the_first(plan)}
+            </fieldset>
             <div class="row">
                 <button type="submit" class="primary" disabled=move || is_busy.get() || has_no_fault()>"Search"</button>
                 {live(move || is_busy.get().then(|| button("Cancel", move || hunt.end(Stage::Cancelled))).into_any())}
@@ -58,16 +66,40 @@ pub fn Setup() -> impl IntoView {
     }
 }
 
+/// While the editor's text has a mistake, the playground still runs an older one.
+fn playground_text(session: &Session) -> Result<String, String> {
+    match &session.mistake {
+        Some(mistake) => Err(format!(
+            "In the scenario, {}. Correct it in the playground's Scenario tab.",
+            mistake.to_string().trim_end_matches(['.', '?'])
+        )),
+        None => Ok(session.text().to_owned()),
+    }
+}
+
+fn beyond_the_first(plan: RwSignal<Plan>) -> AnyView {
+    let toggle = move |event| plan.write().keep_going = event_target_checked(&event);
+    let keep = move |event| plan.write().ignore = event_target_value(&event);
+    view! {
+        <label class="check">
+            <input type="checkbox" prop:checked=move || plan.read().keep_going on:change=toggle />
+            "Keep going, and show each distinct finding"
+        </label>
+        <label class="field">
+            <span>"Ignore"</span>
+            <input type="text" spellcheck="false" autocapitalize="off" placeholder="removed-leader, no-progress" prop:value=move || plan.read().ignore.clone() on:input=keep />
+        </label>
+    }
+    .into_any()
+}
+
 fn start(
     plan: RwSignal<Plan>,
     quarry: Option<usize>,
     name: &'static str,
     detail: String,
 ) -> AnyView {
-    let choose = move |_| {
-        let faults = quarry.map(|place| QUARRIES[place].faults()).unwrap_or_default();
-        plan.update(|plan| (plan.quarry, plan.faults) = (quarry, faults));
-    };
+    let choose = move |_| plan.write().choose(quarry);
     view! {
         <label class="start">
             <input type="radio" name="start" prop:checked=move || plan.read().quarry == quarry on:change=choose />
@@ -100,20 +132,20 @@ fn number(
         let typed = event_target::<web_sys::HtmlInputElement>(&event).value_as_number();
         plan.update(|plan| *field(plan) = (typed as u64).clamp(1, most));
     };
-    let shown = field(&mut plan.get_untracked()).to_string();
+    let input = NodeRef::<leptos::html::Input>::new();
+    let number = Memo::new(move |_| *field(&mut plan.get()));
+    // What is being typed stays as it is, even while it is out of range.
+    effect(move || {
+        let number = number.get();
+        if let Some(input) = input.get().filter(|input| input.matches(":focus") != Ok(true)) {
+            input.set_value(&number.to_string());
+        }
+    });
     view! {
         <label class="field">
             <span>{label}</span>
-            <input type="number" required min="1" max=most.to_string() value=shown on:input=keep />
+            <input type="number" required min="1" max=most.to_string() node_ref=input on:input=keep />
         </label>
     }
     .into_any()
-}
-
-/// On a narrow screen the outcome stands below the form.
-fn bring_into_view(selector: &str) {
-    let element = document().query_selector(selector).ok().flatten();
-    let middle = f64::from(gloo::utils::document_element().client_height()) / 2.0;
-    let is_below = |element: &web_sys::Element| element.get_bounding_client_rect().top() > middle;
-    element.filter(is_below).iter().for_each(web_sys::Element::scroll_into_view);
 }

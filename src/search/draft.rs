@@ -1,8 +1,8 @@
-//! A scenario that is being edited, and the order in which one counts as smaller than another.
+//! A scenario that is being edited, to see whether it still fails.
 
-use super::simpler;
+use super::recovery;
+use super::trial::{Symptom, Trial};
 use crate::scenario::{Header, Request, Statement, Time};
-use crate::search::trial::{Symptom, Trial};
 use std::ops::Range;
 
 #[derive(Clone)]
@@ -51,6 +51,22 @@ impl Draft {
         self
     }
 
+    /// Runs it leniently, until it shows `symptom`: a statement that fails is left out.
+    pub fn play(self, symptom: &Symptom) -> Trial {
+        let mut trial = Trial::before(self.header, &self.statements);
+        for statement in self.statements {
+            if trial.symptom().as_ref() == Some(symptom) || trial.run.exhausted.is_some() {
+                break;
+            }
+            // A later line may name a panic, which is then no failure after all.
+            trial.attempt_regardless(statement);
+        }
+        if *symptom == Symptom::NoProgress {
+            recovery::demand_progress(&mut trial);
+        }
+        trial
+    }
+
     /// Joins waits that follow each other, and moves a leading `set` to the header.
     pub fn tidied(mut self, symptom: &Symptom) -> Draft {
         self.statements.retain(|statement| *statement != Statement::Wait(Time::ZERO));
@@ -70,47 +86,5 @@ impl Draft {
             self.statements.remove(0);
         }
         self
-    }
-}
-
-/// Compared field by field.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Size {
-    lines: usize,
-    statements: usize,
-    nodes: usize,
-    clutter: u64,
-    waited: Time,
-    seed: u64,
-    written: u64,
-}
-
-impl Size {
-    pub fn of(trial: &Trial) -> Size {
-        let (header, steps) = (&trial.run.scenario.header, &trial.run.scenario.steps);
-        let statements = || steps.iter().map(|step| &step.statement);
-        let span = |statement: &Statement| match *statement {
-            Statement::Wait(span) => span,
-            _ => Time::ZERO,
-        };
-        Size {
-            lines: steps.len() + header.set.len() + header.preloads.len(),
-            statements: steps.len(),
-            nodes: trial.state().nodes.len(),
-            clutter: statements().map(simpler::clutter).sum(),
-            waited: statements().map(span).fold(Time::ZERO, |sum, span| sum + span),
-            seed: header.seed,
-            written: statements().map(written).sum(),
-        }
-    }
-}
-
-/// The number that it writes, if any.
-fn written(statement: &Statement) -> u64 {
-    match statement {
-        Statement::Client { request: Request::Put { value, .. }, .. } => {
-            value.parse::<u32>().map_or(0, u64::from)
-        }
-        _ => 0,
     }
 }

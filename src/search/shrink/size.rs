@@ -1,0 +1,47 @@
+//! The order in which one scenario counts as smaller than another.
+
+use super::simpler;
+use crate::scenario::{Request, Statement, Time};
+use crate::search::trial::Trial;
+
+/// Compared field by field.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Size {
+    lines: usize,
+    statements: usize,
+    nodes: usize,
+    clutter: u64,
+    waited: Time,
+    seed: u64,
+    written: u64,
+}
+
+impl Size {
+    pub fn of(trial: &Trial) -> Size {
+        let (header, steps) = (&trial.run.scenario.header, &trial.run.scenario.steps);
+        let statements = || steps.iter().map(|step| &step.statement);
+        let span = |statement: &Statement| match *statement {
+            Statement::Wait(span) => span,
+            _ => Time::ZERO,
+        };
+        Size {
+            lines: steps.len() + header.set.len() + header.preloads.len(),
+            statements: steps.len(),
+            nodes: trial.state().nodes.len(),
+            clutter: statements().map(simpler::clutter).sum(),
+            waited: statements().map(span).fold(Time::ZERO, |sum, span| sum + span),
+            seed: header.seed,
+            written: statements().map(written).sum(),
+        }
+    }
+}
+
+/// The number that it writes, if any.
+fn written(statement: &Statement) -> u64 {
+    match statement {
+        Statement::Client { request: Request::Put { value, .. }, .. } => {
+            value.parse::<u32>().map_or(0, u64::from)
+        }
+        _ => 0,
+    }
+}
