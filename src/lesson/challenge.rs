@@ -93,7 +93,7 @@ impl Challenge {
 impl Judging {
     /// Does at most `steps` of work.
     pub fn advance(&mut self, mut steps: u64) -> Option<Ruling> {
-        // Step by step, since a role such as `@leader` counts as whoever holds it just before a move.
+        // Step by step, since a role such as `@leader` means whoever holds it just before a move.
         while let Some((place, next)) = self.moves.front().filter(|_| self.run.ending.is_none()) {
             steps = steps.checked_sub(1)?;
             let objection = next.objection(&self.forbidden, |word| self.run.name_of(word));
@@ -129,11 +129,11 @@ fn actions(steps: &[Step]) -> impl Iterator<Item = (usize, &Statement)> {
 /// A run forgives a violation or a panic that a condition names, and a learner must not forgive
 /// their own. Under `not not`, the condition holds as before and forgives nothing.
 fn excuse_nothing(statement: &mut Statement) {
+    use Condition::{Exited, Is, Not, Violation};
     if let Statement::Expect(condition) | Statement::WaitUntil { condition, .. } = statement
-        && let Condition::Violation(_) | Condition::Is(_, NodeIs::Panicked) | Condition::Exited(..) =
-            condition
+        && let Violation(_) | Is(_, NodeIs::Panicked) | Exited(..) = condition
     {
-        *condition = Condition::Not(Box::new(Condition::Not(Box::new(condition.clone()))));
+        *condition = Not(Box::new(Not(Box::new(condition.clone()))));
     }
 }
 

@@ -25,7 +25,11 @@ fn implied(statement: &Statement) -> Vec<Statement> {
         Statement::Client { request: Request::Add { node, unstarted: false, .. }, .. } => {
             vec![node.clone()]
         }
-        Statement::Client { request: Request::Change { add, .. }, .. } => add.clone(),
+        Statement::Client { request: request @ Request::Change { remove, .. }, .. } => {
+            let mut request = request.clone();
+            let named = request.nodes_mut().into_iter().map(|node| node.clone());
+            named.filter(|node| !remove.contains(node)).collect()
+        }
         _ => Vec::new(),
     };
     started.into_iter().map(|node| Statement::Node(NodeAction::Start, node)).collect()

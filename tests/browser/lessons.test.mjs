@@ -71,6 +71,7 @@ it(
         if (caption.points) await lab.page.locator(".marked").first().waitFor({ state: "attached" });
         const isAnswerAhead = captions.slice(place + 1).some(({ verb }) => verb === "reveal");
         if (isAnswerAhead) assert.doesNotMatch(await lab.page.locator(".sentence").textContent(), /Could win/, caption.said);
+        if (caption.verb === "ask") await lab.page.locator(".sentence").waitFor({ state: "hidden" });
         if (caption.verb === "ask") await lab.page.keyboard.press("1");
         if (caption.verb === "reveal") await lab.sees("You predicted", ".verdict");
         if (caption.verb !== "challenge") continue;

@@ -265,3 +265,31 @@ fn an_answer_is_ahead_until_the_last_is_revealed_or_the_learner_takes_over() {
     learner.does(|_, session| session.act("crash n1").unwrap());
     assert!(!learner.guide.has_answer_ahead(Some(1)));
 }
+
+#[test]
+fn starting_over_from_an_older_wording_leaves_the_newer_one_alone() {
+    let mut author = Learner::at(TEMPLATE, 3);
+    author.does(Guide::show_solution);
+    author.does(|_, session| session.switch_branch(0));
+    let reworded = TEMPLATE.replace("It must be", "n3 must be");
+    author.session.type_text(&reworded);
+    author.settle(true);
+    author.does(|_, session| session.switch_branch(1));
+    let mut author = author.reloaded();
+    for branch in [1, 0] {
+        author.does(|_, session| session.switch_branch(branch));
+        author.does(|guide, session| guide.rejoin(session, 0));
+        assert_eq!(author.session.work().branches[0].text, reworded);
+    }
+}
+
+#[test]
+fn a_leaders_trouble_is_not_explained_just_before_the_learner_is_asked_about_it() {
+    let (_, rescue) = scenarios_in("public/scenarios/lessons").pop().unwrap();
+    let would_tell = [1, 2, 3, 4].map(|place| {
+        let learner = Learner::at(&rescue, place);
+        learner.guide.would_status_tell(&learner.session)
+    });
+    // All is well; m1 leads but cannot commit; the question; its answer.
+    assert_eq!(would_tell, [false, true, true, false]);
+}

@@ -5,6 +5,7 @@ mod attempt;
 use super::{Challenge, Stop, StopKind, is_teaching, stops};
 use crate::scenario::{Scenario, Statement, Step, Teaching, edit};
 use crate::session::{Session, Work};
+use crate::story::Writes;
 use crate::trace::Cursor;
 
 pub struct Guide {
@@ -119,7 +120,8 @@ impl Guide {
         self.seen != Some(progression(session))
     }
 
-    /// Takes note of the session's text and run. An author's edit changes the lesson; a learner's leaves it.
+    /// Takes note of the session's text and run. An author's edit changes the lesson, and a
+    /// learner's leaves it.
     pub fn follow(&mut self, session: &mut Session, is_authoring: bool) {
         let open = &session.run.scenario;
         let is_new_text = self.seen.is_none_or(|(_, edits, ..)| edits != session.edits);
@@ -168,6 +170,21 @@ impl Guide {
         captions.enumerate().any(is_ahead) && !self.is_astray()
     }
 
+    /// Whether the status sentence's detail could give a prediction away: at a question, and one
+    /// stop before it if it says why the leader will not commit.
+    pub fn would_status_tell(&self, session: &Session) -> bool {
+        let Some(place) = self.place(session).filter(|_| !self.is_astray()) else {
+            return false;
+        };
+        let is_question = |place: usize| {
+            self.stops.get(place).is_some_and(|it| matches!(it.kind, StopKind::Question { .. }))
+        };
+        is_question(place)
+            || is_question(place + 1)
+                && session.state().leader().is_some()
+                && session.status().writes != Writes::Commit
+    }
+
     /// A rerun ends up past everything at the playhead's time, which may be several stops.
     pub fn stay_at(&mut self, session: &mut Session, place: usize) {
         if self.stops.get(place).is_some_and(|stop| stop.time == session.time())
@@ -180,7 +197,7 @@ impl Guide {
     fn is_rewritten(&self, session: &Session, is_authoring: bool) -> bool {
         let open = &session.run.scenario;
         let count = captions(open).count();
-        if captions(open).ne(captions(&self.lesson).take(count)) {
+        if captions(open).ne(captions(&self.lesson).take(count)) || rewords(open, &self.lesson) {
             return true;
         }
         // Taking over leaves the later captions behind too, but always on a new branch.
@@ -220,7 +237,8 @@ impl Guide {
         }
     }
 
-    /// The next caption, or the end after the last. In a run that has none, the next line of its story.
+    /// The next caption, or the end after the last. In a run that has none, the next line of its
+    /// story.
     fn next_cursor(&self, session: &Session) -> Option<Cursor> {
         if self.caption_count() > 0 {
             let next = self.place(session).map_or(0, |place| place + 1);
@@ -232,7 +250,8 @@ impl Guide {
         untold.find(|line| !line.topic.is_detail()).map(|line| line.cursor)
     }
 
-    /// Makes playback halt at the next stop or, with `skips`, goes there. True if there is something to play.
+    /// Makes playback halt at the next stop or, with `skips`, goes there. True if there is
+    /// something to play.
     pub fn next(&mut self, session: &mut Session, skips: bool) -> bool {
         match self.next_cursor(session) {
             _ if self.is_astray() => self.rejoin(session, 0),
@@ -272,21 +291,13 @@ impl Guide {
     /// or under Undo.
     pub fn rejoin(&mut self, session: &mut Session, ahead: usize) {
         let place = self.place(session).unwrap_or(0) + ahead;
-        let work = session.work();
-        let is_same = |one: &str, other: &str| one.trim_end() == other.trim_end();
-        let intact = work.branches.iter().position(|branch| is_same(&branch.text, &self.text));
-        // A first branch without moves can differ only in wording that the author has replaced.
-        let is_first_outdated =
-            first_lesson(work).is_some_and(|(lesson, _)| is_same(&lesson, &work.branches[0].text));
-        let is_worth_keeping = work.current > 0 && self.is_astray() || self.shows_solution(session);
-        if let Some(branch) = intact {
+        let is_lesson = |text: &str| text.trim_end() == self.text.trim_end();
+        let Work { branches, current, .. } = session.work();
+        if let Some(branch) = branches.iter().position(|branch| is_lesson(&branch.text)) {
             session.switch_branch(branch);
-        } else if is_worth_keeping && !is_first_outdated {
+        } else if *current > 0 && self.is_astray() || self.shows_solution(session) {
             session.branch_off("lesson", self.text.clone());
         } else {
-            if is_first_outdated {
-                session.switch_branch(0);
-            }
             session.rewrite(&self.text).expect("the lesson has been parsed before");
         }
         self.go_to(session, place);

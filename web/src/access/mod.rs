@@ -47,7 +47,7 @@ pub fn Spoken() -> impl IntoView {
         set_if_new(rows, lab.peek(tables));
         let mut status = lab.peek(Session::status);
         // Either could give a prediction away.
-        if untrack(|| tutor.question()).is_some() {
+        if untrack(|| tutor.hides_detail()) {
             status.detail.clear();
         }
         if untrack(|| tutor.hides_outlook()) {

@@ -50,12 +50,17 @@ pub fn CaptionBar() -> impl IntoView {
     let has_epilogue = Memo::new(move |_| tutor.read(Guide::has_epilogue_ahead));
     let has_next = move || !is_last() || scene.read().is_astray || has_epilogue.get();
     let in_course = Memo::new(move |_| course::place_of(&tutor.guide.read()));
+    let hides_detail = Memo::new(move |_| tutor.hides_detail());
     let class = move || {
         scene.with(|scene| {
             let is_challenge = matches!(scene.kind, Some(StopKind::Challenge(_)));
             let is_past = !is_at_stop.get() && scene.is_lesson && !is_challenge && !scene.is_astray;
-            let flags =
-                [("lesson", scene.is_lesson), ("astray", scene.is_astray), ("past", is_past)];
+            let flags = [
+                ("lesson", scene.is_lesson),
+                ("astray", scene.is_astray),
+                ("past", is_past),
+                ("asking", hides_detail.get()),
+            ];
             classes("panel guide", &flags)
         })
     };

@@ -177,6 +177,11 @@ impl Tutor {
         self.has_answer_ahead.get()
     }
 
+    /// Whether the status sentence's detail could give away the answer to the nearest question.
+    pub fn hides_detail(self) -> bool {
+        self.lab.read(|session| self.guide.read().would_status_tell(session))
+    }
+
     /// Reruns the caller when the playhead or the guide changes.
     fn read<T>(self, read: impl FnOnce(&Guide, &Session) -> T) -> T {
         self.lab.time.track();
@@ -210,7 +215,7 @@ impl Tutor {
     }
 
     /// The place of the question at the playhead, and how many options it has.
-    pub fn question(self) -> Option<(usize, usize)> {
+    fn question(self) -> Option<(usize, usize)> {
         let place = self.read(Guide::place)?;
         match self.stop(place)?.kind {
             StopKind::Question { options } => Some((place, options.len())),
