@@ -71,9 +71,9 @@ impl Sim {
         change(&mut machine);
         for sharer in (0..self.nodes.len()).map(NodeId::from_slot) {
             if self.site(sharer) == site {
-                self.nodes[sharer.slot()].machine = machine;
+                let old = std::mem::replace(&mut self.nodes[sharer.slot()].machine, machine);
                 self.events.push(Event::Machine { node: sharer, machine });
-                self.observe_backlog(sharer);
+                self.observe_backlog(sharer, old);
             }
         }
     }

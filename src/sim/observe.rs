@@ -5,7 +5,7 @@ use super::wire::Ids;
 use super::{Sim, wire};
 use crate::scenario::{Time, Timers};
 use crate::trace::{
-    Backlog, Belief, Config, Event, Flow, Index, NodeId, NodeSet, Progress, Role, Term,
+    Backlog, Belief, Config, Event, Flow, Index, Machine, NodeId, NodeSet, Progress, Role, Term,
 };
 use raft::{ProgressState, StateRole};
 
@@ -82,14 +82,14 @@ impl Sim {
     }
 
     /// What is under way ends as it was due to, whatever the machine's new speed.
-    pub(super) fn observe_backlog(&mut self, id: NodeId) {
+    pub(super) fn observe_backlog(&mut self, id: NodeId, old: Machine) {
         let period = self.tick_period(id);
         let node = &mut self.nodes[id.slot()];
         let Some(process) = node.process.as_deref_mut() else {
             return;
         };
-        let (apply, tick) = (process.applied_at, process.next_tick);
-        let backlog = Backlog { sync: node.disk.synced_at(), apply, tick };
+        let tick = if old.clock == node.machine.clock { Time::ZERO } else { process.next_tick };
+        let backlog = Backlog { sync: node.disk.synced_at(), apply: process.applied_at, tick };
         self.events.push(Event::Backlog { node: id, backlog });
         if node.paused.is_none() {
             process.observe_timer(id, self.now, period, self.settings.timers, &mut self.events);

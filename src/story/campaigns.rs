@@ -1,6 +1,6 @@
 //! What makes a node campaign, what keeps it from doing so, and why it gives up.
 
-use super::words::{UNKNOWN_CAUSE, entry, tally};
+use super::words::{UNKNOWN_CAUSE, entry, tally, tally_of};
 use super::{Line, Scene, Topic};
 use crate::scenario::MessageKind;
 use crate::trace::{Belief, Message, NodeId, NodeSet, Role};
@@ -16,7 +16,7 @@ pub(super) fn timed_out(scene: Scene, id: NodeId) -> Option<Line> {
                 .to_owned()
         }
         _ if node.belief.role.is_campaigning() => {
-            format!("Its campaign has had only {} votes.", tally(&node.config, node.granted))
+            format!("Its campaign has had only {}.", tally_of(&node.config, node.granted, "votes"))
         }
         Some((leader, heard)) => format!(
             "It has had no heartbeat or append from its leader, {}, for {}.",

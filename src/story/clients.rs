@@ -235,6 +235,8 @@ fn unanswered(scene: Scene, id: CallId, stage: Option<&Stage>) -> String {
         let mut logs = scene.state.nodes.iter().map(|node| node.log.last);
         logs.find_map(|last| scene.trace.logs.find_in(last, index, term))
     };
+    let is_read = matches!(call.operation, Operation::Get { .. });
+    let obstacle = scene.forecast().obstacle(node).filter(|_| state.is_leader() && !is_read);
     let progress = match stage {
         Some(&Stage::Dropped(node)) => Some(format!("{} dropped the read.", scene.name(node))),
         Some(&Stage::Forwarded(leader)) => {
@@ -249,6 +251,7 @@ fn unanswered(scene: Scene, id: CallId, stage: Option<&Stage>) -> String {
                     state.applied
                 )
             }
+            Some(_) if obstacle.is_some() => format!("It became #{index}."),
             Some(entry) => {
                 format!("It became #{index}. {}", entry_standing(scene.trace, scene.state, entry))
             }
@@ -256,8 +259,7 @@ fn unanswered(scene: Scene, id: CallId, stage: Option<&Stage>) -> String {
         }),
         None => None,
     };
-    let is_read = matches!(call.operation, Operation::Get { .. });
-    let obstacle = scene.forecast().obstacle(node).filter(|_| state.is_leader() && !is_read);
+    let is_blocked = obstacle.is_some();
     let now = match obstacle {
         Some(obstacle) => {
             format!(
@@ -270,7 +272,7 @@ fn unanswered(scene: Scene, id: CallId, stage: Option<&Stage>) -> String {
         }
         None => format!("{name} never answered; it is {} now.", standing(scene.state, node)),
     };
-    let is_explained = progress.is_some() || !state.is_running() || state.status == Status::Paused;
+    let is_explained = is_blocked || state.status != Status::Up || state.started > call.called;
     let first = progress.or((!is_explained).then(|| UNKNOWN_CAUSE.to_owned())).unwrap_or_default();
     let doubt = if is_read { "" } else { "The client cannot know whether it takes effect." };
     format!("{first} {now} {doubt}").trim().to_owned()

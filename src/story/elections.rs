@@ -153,6 +153,10 @@ pub(super) fn judged(
                 .map(|heard| format!(", and heard from it {} ago", (scene.time - heard).rounded()))
                 .unwrap_or_default(),
         ),
+        (Verdict::Ignored, _, None) if scene.state.is_etcd() => {
+            "Leader's lease: it still follows a leader that has been removed from the cluster."
+                .to_owned()
+        }
         (_, Some(other), _) if term == own_term && other != request.from => {
             let other = if other == id { "itself" } else { scene.name(other) };
             format!("It has already voted for {other} in term {term}.")

@@ -125,8 +125,10 @@ pub(super) fn links(scene: Scene, change: &LinkChange) -> Option<Line> {
     const CUT: &str = "Messages across the cut are dropped as they arrive, and nobody is told. Clients still reach every node.";
     const TUNED: &str =
         "This holds for messages sent from now on. Raft resends whatever goes unanswered.";
-    const HEALED: &str =
-        "The cut ends, and what it dropped stays lost. Holds and lossy links stay as they are.";
+    let healed = match scene.state.holds.is_empty() {
+        true => "The cut ends. What it dropped stays lost.",
+        false => "The cut ends. What it dropped stays lost, and holds stay in force.",
+    };
     let (all, name) = (scene.state.all(), |node| scene.name(node));
     let pair = |first, second| NodeSet::of(first).with(second);
     let (nodes, text, why) = match *change {
@@ -148,9 +150,9 @@ pub(super) fn links(scene: Scene, change: &LinkChange) -> Option<Line> {
         LinkChange::Heal(first, second) => (
             pair(first, second),
             format!("The link between {} and {} heals.", name(first), name(second)),
-            HEALED,
+            healed,
         ),
-        LinkChange::HealAll => (all, "The network heals.".to_owned(), HEALED),
+        LinkChange::HealAll => (all, "The network heals.".to_owned(), healed),
         LinkChange::Tune { from, to, one_way, latency, loss } => {
             let parts = [
                 latency.map(|latency| format!("takes {latency}")),

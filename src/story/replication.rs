@@ -35,9 +35,9 @@ pub(super) fn appended(scene: Scene, id: NodeId, index: Index, entry: Entry) -> 
                 && logs.holds(other.log.last, dropped)
         });
         let standing = match knowing.is_empty() {
-            true => "No node knows what it replaces to be committed.".to_owned(),
+            true => "No node counts what is dropped as committed.".to_owned(),
             false => format!(
-                "But {} committed what it replaces.",
+                "But {} committed what is dropped.",
                 subject(scene.trace, knowing, "has", "have")
             ),
         };

@@ -1,6 +1,6 @@
 //! The present in words: who leads, whether a write would commit, and why not.
 
-use super::words::{hindrances, needed, tally};
+use super::words::{hindrances, needed, subject, tally, tally_of};
 use crate::scenario::Timers;
 use crate::trace::{
     Doubt, Forecast, Hindrance, NodeId, NodeSet, NodeState, Obstacle, Prospect, Role, State, Trace,
@@ -69,17 +69,21 @@ impl Status<'_> {
                         "Writes to it cannot succeed"
                     }
                     (Writes::Fail, _) => "No write can commit",
-                    _ => "Writes must wait for a change of leader",
+                    _ => "Writes must wait for an election",
                 };
                 format!("{verdict}: {}", blocked(self.trace, self.state, id, obstacle))
             }
         };
+        let keeps_office = writes == Writes::Fail && forecast.keeps_office(id);
+        if keeps_office && !is_stuck {
+            detail += " Its heartbeats keep the others from electing a new leader.";
+        }
         for other in self.state.those(NodeState::is_leader).without(id).iter() {
             detail += &format!(" {}", self.second_leader(id, other, writes));
         }
         let headline =
             format!("{} leads term {}.", self.trace.name(id), self.state[id].belief.term);
-        let is_stuck = is_stuck || writes == Writes::Fail && forecast.keeps_office(id);
+        let is_stuck = is_stuck || keeps_office;
         Present { headline, detail, outlook: String::new(), writes, is_stuck }
     }
 
@@ -143,15 +147,25 @@ impl Status<'_> {
         if term == state[first].belief.term {
             return format!("{name} leads the same term, which Raft forbids.");
         }
+        let (config, reached) = (&state[other].config, self.forecast.reached_by(other));
+        let majority = self.trace.names(reached & config.all_voters());
+        let is_settled = self.forecast.unapplied_change(other).is_none();
         match self.forecast.prospect(other) {
             Prospect::Commits if writes == Writes::Commit => format!(
-                "{name} leads term {term}, and commits too. That is not legal: their majorities, \
-                 of {} and of {}, have no node in common.",
-                self.trace.spaced(state[first].config.all_voters()),
-                self.trace.spaced(state[other].config.all_voters()),
+                "{name} leads term {term}, and commits too, with {majority} as its majority. That \
+                 is not legal: of two leaders, only the later may commit."
             ),
-            Prospect::Commits => format!("{name} leads term {term}, and commits what it is sent."),
-            Prospect::Doubtful(_) => format!("{name} still thinks it leads term {term}."),
+            Prospect::Commits | Prospect::Doubtful(_)
+                if config.is_quorum(reached) && is_settled =>
+            {
+                format!(
+                    "{name} leads term {term}, and still has {majority} as its majority. That is \
+                     not legal once a later term has a leader."
+                )
+            }
+            Prospect::Commits | Prospect::Doubtful(_) => {
+                format!("{name} still thinks it leads term {term}.")
+            }
             Prospect::Blocked(obstacle) => {
                 let deed = match obstacle {
                     Obstacle::Disk(_) | Obstacle::Apply(_) => "answer",
@@ -172,17 +186,24 @@ impl Status<'_> {
             .max_by_key(|node| (state[*node].belief.term, state[*node].granted.len()));
         let electable = state.awake().filter(|node| self.forecast.may_win(node, true));
         let free = electable.filter(|node| self.forecast.campaign_barrier(node).is_none());
+        let starting = state.awake().filter(|node| self.forecast.is_starting(node));
+        let shortfall = |node: NodeId| Some((node, self.forecast.shortfall_once_elected(node)?));
+        let futile = electable.iter().find_map(shortfall).filter(|_| is_stuck);
         let detail = match foremost {
             _ if is_stuck && electable.is_empty() => self.why_nobody_wins(),
-            _ if is_stuck && trace.settings.timers == Timers::Auto => format!(
-                "{} could be elected, but could then get no entry to a majority in time.",
-                trace.names(electable)
+            _ if let Some((node, hindered)) = &futile => format!(
+                "Even as leader, {} would get no entry to a majority in time. {}",
+                trace.name(*node),
+                hindrances(trace, state, hindered),
             ),
+            None if !starting.is_empty() => {
+                subject(trace, starting, "is still starting.", "are still starting.")
+            }
             Some(id) if !is_stuck || electable.contains(id) => {
                 let node = &state[id];
                 let (name, role) = (trace.name(id), node.belief.role.word());
                 let votes = if node.belief.role == Role::Candidate { "votes" } else { "pre-votes" };
-                format!("{name} is a {role} with {} {votes}.", tally(&node.config, node.granted))
+                format!("{name} is a {role} with {}.", tally_of(&node.config, node.granted, votes))
             }
             _ if free.is_empty() && !electable.is_empty() => format!(
                 "{} must apply a membership change before campaigning.",
@@ -222,8 +243,8 @@ impl Status<'_> {
         match best {
             _ if config.voters.is_empty() => "No node has started yet.".to_owned(),
             _ if !config.is_quorum(state.awake()) => format!(
-                "Nobody can be elected: {} voters are running, and it takes {}. Missing: {}.",
-                tally(&config, state.awake()),
+                "Nobody can be elected: {} are running, and it takes {}. Missing: {}.",
+                tally_of(&config, state.awake(), "voters"),
                 needed(&config),
                 trace.names(config.all_voters() - state.awake()),
             ),

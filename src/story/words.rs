@@ -7,11 +7,17 @@ pub(super) const UNKNOWN_CAUSE: &str = "The cause is not known.";
 
 /// `3 of 5`, with both halves while the configuration is joint.
 pub(super) fn tally(config: &Config, nodes: NodeSet) -> String {
+    let noun = if config.is_joint() { "voters" } else { "" };
+    tally_of(config, nodes, noun).trim_end().to_owned()
+}
+
+/// `3 of 5 votes`.
+pub(super) fn tally_of(config: &Config, nodes: NodeSet, noun: &str) -> String {
     let count = |half: NodeSet| format!("{} of {}", (half & nodes).len(), half.len());
     if config.is_joint() {
-        return format!("{} old and {} new", count(config.outgoing), count(config.voters));
+        return format!("{} old and {} new {noun}", count(config.outgoing), count(config.voters));
     }
-    count(config.voters)
+    format!("{} {noun}", count(config.voters))
 }
 
 pub(super) fn needed(config: &Config) -> String {
@@ -67,11 +73,9 @@ fn sentence(trace: &Trace, state: &State, nodes: NodeSet, hindrance: Hindrance) 
         Hindrance::Starting => format!("{are} still starting."),
         Hindrance::OtherCluster => format!("{have} another cluster ID."),
         Hindrance::Cut => format!("{are} cut off from it."),
-        Hindrance::Lossy(loss) => {
-            format!("Its messages to or from {names} are lost at a rate of {loss}.")
-        }
+        Hindrance::Lossy(loss) => format!("{loss} of the messages to or from {names} are lost."),
         Hindrance::Held(place) => {
-            format!("Its messages to or from {names} are held ({}).", state.holds[place])
+            format!("Messages to or from {names} are held ({}).", state.holds[place])
         }
         Hindrance::NewerTerm(term) => format!("{are} already in term {term}."),
         Hindrance::Disk(wait) => {

@@ -221,6 +221,7 @@ pub struct Tuning {
 pub struct Backlog {
     pub sync: Time,
     pub apply: Time,
+    /// The last tick at the old rate. Zero if the clock's rate has stayed.
     pub tick: Time,
 }
 

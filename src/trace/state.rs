@@ -42,6 +42,8 @@ pub struct NodeState {
     /// By sender, when a heartbeat, an append, a snapshot or an answer to one last arrived, not
     /// counting those of outdated terms.
     heard: Vec<Option<Time>>,
+    /// By recipient, when its latest message is due. Only etcd's wait for the one before.
+    stream_ends: Vec<Time>,
     pub config: Config,
     pub log: Log,
     pub disk: Log,
@@ -80,6 +82,11 @@ impl NodeState {
     /// When this process last had a heartbeat or an append from `sender`, or an answer to one.
     pub fn heard_from(&self, sender: NodeId) -> Option<Time> {
         *self.heard.get(sender.slot())?
+    }
+
+    /// No message that it sends to `recipient` arrives before this.
+    pub fn stream_end(&self, recipient: NodeId) -> Time {
+        self.stream_ends.get(recipient.slot()).copied().unwrap_or_default()
     }
 
     /// The time between two ticks, at the rate of its clock.
@@ -129,6 +136,9 @@ impl State {
             Event::Sent { id, message, delay } => {
                 let (sent, due, transit) = (time, time + delay, Transit::Flying);
                 self.flights.push(Flight { id, message, sent, due, transit });
+                if let sender @ NodeState { etcd: Some(_), .. } = &mut self[message.from] {
+                    *grown(&mut sender.stream_ends, message.to.slot()) = due;
+                }
             }
             Event::Delivered(id) => self.deliver(id),
             Event::Timer { node, left, total } => {
@@ -207,7 +217,10 @@ impl State {
             Event::Deleted { node, key } => *grown(&mut self[node].store, key as usize) = None,
             Event::Etcd(ref event) => self.apply_etcd(event),
             Event::Machine { node, machine } => self[node].machine = machine,
-            Event::Backlog { node, backlog } => self[node].backlog = backlog,
+            Event::Backlog { node, backlog } => {
+                let tick = backlog.tick.max(self[node].backlog.tick);
+                self[node].backlog = Backlog { tick, ..backlog };
+            }
             Event::Booted { node, tuning } => {
                 let time = self.time;
                 let node = &mut self[node];
@@ -290,7 +303,7 @@ impl State {
         if !status.is_running() {
             node.log = node.disk;
             node.commit = node.commit.min(node.log.last.index);
-            (node.backlog, node.heard) = Default::default();
+            (node.backlog, node.heard, node.stream_ends) = Default::default();
         } else if !node.is_running() {
             (node.started, node.panic) = (cursor, None);
         }
@@ -311,7 +324,7 @@ impl State {
         let texts = |texts: &[String]| texts.iter().map(|text| 2 + text.len() / 16).sum::<usize>();
         let nodes = self.nodes.iter().map(|node| {
             let etcd = node.etcd.as_ref().map(|etcd| texts(&etcd.words) + 12 * etcd.members.len());
-            36 + node.store.len() + node.progress.len() + node.heard.len() + etcd.unwrap_or(0)
+            36 + node.store.len() + node.progress.len() + 2 * node.heard.len() + etcd.unwrap_or(0)
         });
         let links = 2 * crate::limits::NODES + 4 * self.links.tuned.len();
         nodes.sum::<usize>()

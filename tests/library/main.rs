@@ -17,6 +17,7 @@ mod quorum_lost;
 mod report;
 mod scenarios;
 mod search;
+mod sentences;
 mod serve;
 mod session;
 mod support;

@@ -3,7 +3,7 @@
 use super::routes::{APPEND, Exchange, PRE_VOTE, VOTE};
 use super::{Forecast, Hindrance, Obstacle, times};
 use crate::scenario::{MessageKind, Mistake, Time, Timers};
-use crate::trace::{NodeId, NodeSet, NodeState, Position, Role, Status};
+use crate::trace::{Index, NodeId, NodeSet, NodeState, Position, Role, Status};
 
 impl Forecast<'_> {
     pub fn obstacle(self, id: NodeId) -> Option<Obstacle> {
@@ -64,10 +64,14 @@ impl Forecast<'_> {
             })
             || self.state.awake().iter().any(|id| stands(id) && self.may_win(id, true));
         self.state.awake().filter(|id| {
-            let commits =
-                || self.shortfall(id, &|voter| self.bars_copy(id, voter, false)).is_none();
+            let commits = || self.shortfall_once_elected(id).is_none();
             stands(id) && (self.may_reconfigure(id) || self.may_win(id, !is_led) && commits())
         })
+    }
+
+    /// The voters without which the node could commit nothing, even if it won an election.
+    pub fn shortfall_once_elected(self, id: NodeId) -> Option<Vec<(NodeId, Hindrance)>> {
+        self.shortfall(id, &|voter| self.bars_copy(id, voter, false))
     }
 
     /// Whether a majority could vote for the node, with or without a look at their logs.
@@ -203,13 +207,18 @@ impl Forecast<'_> {
             message.kind == MessageKind::Snapshot
                 || message.commit > node.commit && self.may_bring_change(id, message.commit)
         });
-        told || self.campaign_barrier(id).is_some()
+        told || self.is_starting(id)
+            || self.campaign_barrier(id).is_some()
             || self.state.awake().iter().any(|source| {
                 let other = &self.state[source];
                 // A leader sends entries. Anybody else's votes only tell what is committed.
                 let last = if other.is_leader() { other.log.last } else { node.log.last };
                 let next = self.trace.logs.changes_after(node.config.index, last).next();
-                let is_heard = source == id || self.barrier(source, id, None).is_none();
+                let is_addressed = !other.is_leader()
+                    || other.config.members().contains(id)
+                    || self.unapplied_change(source).is_some();
+                let is_heard =
+                    source == id || is_addressed && self.barrier(source, id, None).is_none();
                 is_heard
                     && next.is_some_and(|next| match other.is_leader() {
                         true => self.may_commit(source, next),
@@ -218,7 +227,7 @@ impl Forecast<'_> {
             })
     }
 
-    fn may_bring_change(self, id: NodeId, commit: u32) -> bool {
+    fn may_bring_change(self, id: NodeId, commit: Index) -> bool {
         let applied = self.state[id].config.index;
         self.state.nodes.iter().any(|other| {
             let next = self.trace.logs.changes_after(applied, other.log.last).next();

@@ -11,7 +11,7 @@ mod worst_case;
 
 pub use routes::Hindrance;
 
-use super::{NodeId, NodeSet, NodeState, Position, State, Trace};
+use super::{Index, NodeId, NodeSet, NodeState, Position, State, Trace};
 use crate::scenario::{Mistake, Time};
 
 /// What a write comes to at one leader.
@@ -80,11 +80,14 @@ impl Forecast<'_> {
 
     /// The oldest membership change in the node's log that it has yet to apply.
     pub fn unapplied_change(self, id: NodeId) -> Option<Position> {
+        self.trace.logs.changes_after(self.applied_changes(id), self.state[id].log.last).next()
+    }
+
+    /// The index up to which the node has applied every membership change.
+    fn applied_changes(self, id: NodeId) -> Index {
         let node = &self.state[id];
         // That mistake takes the store ahead, and leaves the membership to its proper time.
-        let is_hasty = self.makes(Mistake::ApplyUncommitted);
-        let applied = if is_hasty { node.config.index } else { node.applied };
-        self.trace.logs.changes_after(applied, node.log.last).next()
+        if self.makes(Mistake::ApplyUncommitted) { node.config.index } else { node.applied }
     }
 
     /// The committed membership change that the node must apply before it may campaign.

@@ -49,19 +49,23 @@ impl<'a> Forecast<'a> {
     }
 
     pub(super) fn latency(self, from: NodeId, to: NodeId) -> Latency {
-        self.quality(from, to).latency
+        let Latency { min, max } = self.quality(from, to).latency;
+        Latency { min, max: max.max(self.state[from].stream_end(to) - self.now) }
     }
 
     /// Why the node takes no part in Raft at the moment.
     fn absence(self, node: NodeId) -> Option<Hindrance> {
         match self.state[node].status {
-            Status::Up if self.state.etcd(node).is_some_and(|etcd| etcd.member.is_none()) => {
-                Some(Hindrance::Starting)
-            }
             Status::Up => None,
             Status::Paused => Some(Hindrance::Paused),
             _ => Some(Hindrance::Down),
         }
+    }
+
+    /// An etcd that has yet to start Raft may do so at any moment, as any member of any cluster.
+    pub fn is_starting(self, node: NodeId) -> bool {
+        self.state[node].is_running()
+            && self.state.etcd(node).is_some_and(|etcd| etcd.member.is_none())
     }
 
     /// Why no message of this kind gets through. `None` stands for any kind.
@@ -72,8 +76,10 @@ impl<'a> Forecast<'a> {
             .holds
             .iter()
             .position(|hold| !hold.is_single && hold.matches(from, to, kind));
+        let may_match =
+            self.state.are_fellows(from, to) || self.is_starting(from) || self.is_starting(to);
         (self.absence(from).or(self.absence(to)))
-            .or((!self.state.are_fellows(from, to)).then_some(Hindrance::OtherCluster))
+            .or((!may_match).then_some(Hindrance::OtherCluster))
             .or(is_cut.then_some(Hindrance::Cut))
             .or(held.map(Hindrance::Held))
             .or((self.quality(from, to).loss == Percent::ALL)
@@ -85,6 +91,7 @@ impl<'a> Forecast<'a> {
         let loss = self.quality(from, to).loss;
         let held = || self.state.holds.iter().position(|hold| hold.matches(from, to, Some(kind)));
         (self.barrier(from, to, Some(kind)))
+            .or(self.is_starting(to).then_some(Hindrance::Starting))
             .or_else(|| held().map(Hindrance::Held))
             .or((loss.0 > 0).then_some(Hindrance::Lossy(loss)))
     }

@@ -101,8 +101,9 @@ impl<'a> Tenure<'a> {
             shielded = shielded - raised;
             let wins = |node: NodeId, exchange| {
                 let open = (state.awake() - shielded)
-                    .filter(|voter| forecast.barrier(node, voter, None).is_none());
-                state[node].config.is_quorum(open.with(node) | forecast.promised(node, exchange))
+                    .filter(|voter| forecast.exchange_barrier(node, voter, exchange).is_none());
+                let promised = forecast.promised(node, exchange);
+                state[node].config.is_quorum(open.with(node) | promised)
                     || forecast.may_reconfigure(node)
                     || forecast.is_handed_over_to(node)
             };

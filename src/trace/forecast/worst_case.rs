@@ -2,7 +2,7 @@
 
 use super::routes::{APPEND, HEARTBEAT};
 use super::{Doubt, Forecast, Hindrance, times};
-use crate::scenario::{MessageKind, Time};
+use crate::scenario::{MessageKind, OnRemoval, Time};
 use crate::trace::{Flow, Index, NodeId};
 
 /// etcd gives up on a request by itself, after this long at the least.
@@ -124,6 +124,17 @@ impl Forecast<'_> {
         if claimed > shared {
             return Some(Hindrance::LogMismatch);
         }
+        let may_stop = self.state.is_etcd() || self.trace.settings.on_removal == OnRemoval::Stop;
+        if may_stop
+            && self
+                .trace
+                .logs
+                .changes_after(self.applied_changes(voter), leader.log.last)
+                .next()
+                .is_some()
+        {
+            return Some(Hindrance::Outdated);
+        }
         if !self.state.is_etcd() {
             return None;
         }
@@ -133,11 +144,7 @@ impl Forecast<'_> {
         let launched = node.etcd.as_ref().map_or(Time::ZERO, |etcd| etcd.launched);
         let heard =
             leader.heard_from(voter).filter(|heard| *heard > launched + lately.min(node.tick()));
-        if heard.is_none_or(|heard| heard + lately < self.now) {
-            return Some(Hindrance::Silent);
-        }
-        let next = self.trace.logs.changes_after(node.applied, leader.log.last).next();
-        next.map(|_| Hindrance::Outdated)
+        heard.is_none_or(|heard| heard + lately < self.now).then_some(Hindrance::Silent)
     }
 
     /// How long until the leader has sent another heartbeat.

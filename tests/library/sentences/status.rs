@@ -1,0 +1,58 @@
+//! What the status promises of a write is tried with one.
+
+use super::random;
+use raftlab::run::Run;
+use raftlab::trace::{Outcome, Payload};
+
+/// Whether the last call was answered with success, and whether its entry was committed.
+fn fate_of_probe(run: &Run) -> (bool, bool) {
+    let (trace, probe) = (&run.trace, *run.trace.calls.foreground.last().unwrap());
+    let is_committed = trace.state.nodes.iter().any(|node| {
+        let mut entries =
+            (1..=node.commit).rev().map(|index| trace.logs.ancestor(node.log.last, index));
+        entries.any(|entry| trace.logs.entry(entry).unwrap().payload == Payload::Call(probe))
+    });
+    (matches!(trace.calls[probe].answer, Some((_, Outcome::Done))), is_committed)
+}
+
+#[test]
+fn a_probe_write_does_what_the_status_says() {
+    let (mut commits, mut fails, mut open, mut wrong) = (0, 0, 0, Vec::new());
+    for seed in random::seeds(5_000) {
+        let (text, run) = random::run(seed);
+        let status = run.status().to_string();
+        let says = |words: &str| status.to_lowercase().contains(words);
+        // That mistake answers a write before it commits, so its probe is given the time to.
+        let is_hasty = text.contains("apply-uncommitted");
+        let wait = if is_hasty {
+            format!("wait {}\n", run.trace.settings.request_timeout)
+        } else {
+            String::new()
+        };
+        let run = random::extended(run, &format!("{text}put probe 1\n{wait}")).unwrap();
+        let (is_answered, is_committed) = fate_of_probe(&run);
+        let is_true = if says("writes can commit") {
+            commits += 1;
+            is_answered && is_committed
+        } else if says("no write can commit") || says("cannot succeed") {
+            fails += 1;
+            !is_answered || is_hasty && !is_committed
+        } else {
+            open += 1;
+            true
+        };
+        if !is_true {
+            wrong.push(format!("{text}=> {status}\n"));
+        }
+    }
+    println!("{commits} said to commit, {fails} to fail, and {open} left open");
+    wrong.sort_by_key(String::len);
+    assert!(
+        wrong.is_empty(),
+        "{} were wrong:\n{}",
+        wrong.len(),
+        wrong[..wrong.len().min(8)].join("\n")
+    );
+    // A status that never commits itself would pass the above.
+    assert!(commits > open && fails > open, "{commits}, {fails} and {open}");
+}
