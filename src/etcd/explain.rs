@@ -73,7 +73,7 @@ pub(super) fn exit_reason(log: &Log, code: u8) -> String {
             KILLED => "SIGKILL leaves no line in the log, and loses what was not yet synced.",
             TERMINATED => "It was sent SIGTERM.",
             0 => "",
-            _ => "It stopped before it took any part in a cluster.",
+            _ => "Nothing is known of the cause beyond its last words.",
         })
         .to_owned()
 }
@@ -252,12 +252,14 @@ impl Etcd {
                 "Raft works, but applying lags: {name} has committed #{} and applied only #{}.",
                 raft.commit, raft.applied
             )
-        } else if disk > super::span(process.config.heartbeat()) {
+        } else if disk + disk >= super::span(process.config.election_timeout()) {
             format!("{name}'s disk takes {disk} for each sync, and nothing else moves meanwhile.")
         } else if process.leader.is_none() {
             format!("{name} knows of no leader.")
         } else {
-            "The request was lost or delayed on its way through Raft.".to_owned()
+            format!(
+                "The cause is not known: {name} has a leader, and no cut keeps it from a majority."
+            )
         }
     }
 
