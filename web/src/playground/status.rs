@@ -2,6 +2,7 @@
 
 use crate::lab::{Part, Selection, Tab, lab, once_loaded};
 use crate::search::{Unjudged, verdict_badge};
+use crate::teach::tutor;
 use crate::ui::{button, drawn, paragraph};
 use leptos::prelude::*;
 use raftlab::check::Violation;
@@ -37,6 +38,14 @@ fn badges(session: &Session) -> Vec<(&'static str, String)> {
 #[component]
 pub fn Status() -> impl IntoView {
     let lab = lab();
+    let tutor = tutor();
+    let present = move || {
+        let mut present = lab.read(Session::status);
+        if tutor.hides_outlook() {
+            present.outlook.clear();
+        }
+        present
+    };
     let sentence = |present: &Present| {
         let class = if present.is_stuck { "sentence stuck" } else { "sentence" };
         view! { <p class=class><b>{present.headline.clone()}</b>" "{present.detail.clone()}" "{present.outlook.clone()}</p> }
@@ -46,7 +55,7 @@ pub fn Status() -> impl IntoView {
     let progress = move || lab.busy.get().then(|| lab.frontier.get().0.millis() / 1_000);
     view! {
         <div class="status">
-            {drawn(move || lab.read(Session::status), sentence)}
+            {drawn(present, sentence)}
             <div class="badges">
                 {drawn(progress, |seconds| {
                     seconds.map(|seconds| view! { <span class="badge busy">{format!("Simulating… {seconds} s")}</span> }).into_any()
