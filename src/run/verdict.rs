@@ -45,11 +45,14 @@ pub(super) struct Surprises {
     /// Each node's first, with its message and how many statements had begun.
     panics: Vec<(NodeId, String, usize)>,
     expected_panics: NodeSet,
+    /// Nodes that panicked again after the scenario had named their panic, which fails nothing.
+    excused_panics: NodeSet,
     expected_violations: Vec<ViolationKind>,
 }
 
 impl Surprises {
     pub fn panicked(&mut self, node: NodeId, message: String, begun: usize) {
+        self.excused_panics = self.excused_panics | (self.expected_panics & NodeSet::of(node));
         if self.panics.iter().all(|(known, ..)| *known != node) {
             self.panics.push((node, message, begun));
         }
@@ -82,6 +85,10 @@ impl Run {
     /// Whether an `expect` or a `wait until` has named a violation of this kind.
     pub fn has_expected(&self, kind: ViolationKind) -> bool {
         self.surprises.expected_violations.contains(&kind)
+    }
+
+    pub(crate) fn has_excused_panic(&self) -> bool {
+        !self.surprises.excused_panics.is_empty()
     }
 
     /// At the current statement.

@@ -42,7 +42,7 @@ pub struct Ledger {
     summary: Summary,
     /// Reports that have overtaken an earlier batch's, by position.
     early: BTreeMap<u64, Report>,
-    /// Failures in the order of their runs. The first is new, and the others wait for its shrinking.
+    /// Failures in the order of their runs. The first is new. The rest wait for its shrinking.
     unfiled: VecDeque<(u64, Signature)>,
     is_shrinking: bool,
     /// What is left of the batch that stopped at the latest failure.

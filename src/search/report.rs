@@ -1,6 +1,6 @@
 //! What a search's runs came to.
 
-use super::signature::{NO_PROGRESS, Signature};
+use super::signature::{NO_PROGRESS, PANIC, Signature};
 use super::trial::Trial;
 use super::{Batch, Finding};
 use crate::NotJudged;
@@ -25,6 +25,10 @@ impl Totals {
         not_judged.extend(run.exhausted.iter().map(|limit| NotJudged {
             kind: NO_PROGRESS.to_owned(),
             reason: format!("Some runs were not judged to their end: {limit}."),
+        }));
+        not_judged.extend(run.has_excused_panic().then(|| NotJudged {
+            kind: PANIC.to_owned(),
+            reason: "A node that is expected to panic did so again, which fails no run.".into(),
         }));
         let cut_short = run.exhausted.is_some().into();
         Totals { runs: 1, cut_short, reached: run.trace.tally, not_judged }

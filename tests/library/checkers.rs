@@ -168,6 +168,18 @@ fn deletes_and_reads_of_ranges_leave_the_digest_as_it_was_released() {
 }
 
 #[test]
+fn a_history_that_outlasts_the_budget_is_not_judged() {
+    // Each stale read needs a lost write of its own, and there is one too few.
+    let (lost, stale) =
+        ("put x 1 via n1 &\n".repeat(20), "put x 2 via n2\nget x local via n1\n".repeat(21));
+    let start = "cluster 3\ncampaign n1\nput x 1\nwait until settled\nisolate n1";
+    assert_not_judged(
+        &format!("{start}\n{lost}wait until @leader != n1\nwait 1s\n{stale}"),
+        "steps",
+    );
+}
+
+#[test]
 fn requests_that_the_checker_does_not_follow_are_listed() {
     let v2 = "a$ ETCDCTL_API=2 etcdctl --endpoints @a.client";
     assert_not_judged(&format!("{ETCD}\n{CTL} get k --consistency=s"), "--consistency=s");

@@ -377,6 +377,13 @@ fn a_violation_that_the_scenario_expects_is_found_all_the_same() {
 }
 
 #[test]
+fn a_panic_that_the_scenario_excuses_is_listed_as_not_judged() {
+    let wiped = "cluster 3\ncampaign n1\nput x 1\nwait until settled\ncrash n3\nwipe n3\nstart n3";
+    let search = search(&format!("{wiped}\nwait until n3 is panicked"), "pause");
+    assert_eq!(explored(&search, 20, Shard::WHOLE).not_judged()[0].kind, "panic");
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause() {
     let cases: [(&[&str], &str, &str); 8] = [
         (&["--runs", "2", "--shard", "5/8"], FORGETFUL, "would make no run"),
