@@ -133,6 +133,7 @@ fn as_json(files: &[File], diagnosis: &Diagnosis) -> serde_json::Value {
         "version": diagnosis.understood.version,
         "members": diagnosis.understood.members,
         "causes": causes.collect::<Vec<_>>(),
+        "warnings": notes(&diagnosis.warnings),
         "harmless": notes(&diagnosis.harmless),
         "unrelated": notes(&diagnosis.unrelated),
         "errors": errors.collect::<Vec<_>>(),
@@ -141,8 +142,8 @@ fn as_json(files: &[File], diagnosis: &Diagnosis) -> serde_json::Value {
 }
 
 fn as_text(files: &[File], diagnosis: &Diagnosis) -> String {
-    let mut text: String =
-        diagnosis.causes.iter().map(|cause| cause_as_text(files, cause)).collect();
+    let mut text = section("Warning:", noted(files, &diagnosis.warnings));
+    text.extend(diagnosis.causes.iter().map(|cause| cause_as_text(files, cause)));
     if diagnosis.causes.is_empty() {
         text += "No cause found in the cluster's membership or elections.\nDo not remove members or delete data on the strength of this report.\n\n";
     }

@@ -1,5 +1,8 @@
 //! The command line: one file a command.
 
+// These macros panic on a closed pipe. `output` does not.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod completions;
 mod destination;
 mod diagnose;

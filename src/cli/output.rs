@@ -13,7 +13,7 @@ pub fn print(text: &str) -> Result<(), String> {
 }
 
 /// Prints a file's contents, which must arrive unchanged wherever they are redirected.
-pub(super) fn print_exactly(text: &str) -> Result<(), String> {
+pub fn print_exactly(text: &str) -> Result<(), String> {
     let mut stdout = std::io::stdout();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

@@ -30,7 +30,6 @@ pub(super) struct Host {
     /// The latest `etcd` line that started a server.
     pub last_start: Option<Vec<String>>,
     /// The latest one that was meant to, and was refused for its flags or its ports.
-    #[allow(dead_code)]
     pub last_refused: Option<Vec<String>>,
     /// The member last registered at this host's address.
     pub member: Option<Id>,

@@ -2,7 +2,7 @@
 
 use super::disk::dir_key;
 use super::flags::{self, Config};
-use super::hosts::{self, HostId, Port};
+use super::hosts::{self, Host, HostId, Port};
 use super::log::Log;
 use super::process::{Alarm, Phase, Process};
 use super::url::Url;
@@ -57,11 +57,12 @@ impl Etcd {
         Ok(())
     }
 
-    /// Repeats the host's last `etcd` line, unless etcd is running there.
+    /// Repeats the host's last line that started a server, unless that server is running. On a
+    /// host that never got so far, it repeats the last attempt.
     pub fn start(&mut self, sim: &mut Sim, node: NodeId) -> Result<(), String> {
         let host = self.host_under(node)?;
-        let name = &self.hosts[host].name;
-        let words = self.hosts[host].last_start.clone();
+        let Host { name, last_start, last_refused, .. } = &self.hosts[host];
+        let words = last_start.as_ref().or(last_refused.as_ref()).cloned();
         let words = words.ok_or_else(|| {
             format!("etcd has never been started on {name}: write `{name}$ etcd FLAGS`")
         })?;
@@ -133,13 +134,18 @@ impl Etcd {
         tell(sim, EtcdEvent::Launched { node, version, words: words.clone(), not_simulated });
         sim.spawn(node);
         self.seats[node.slot()].command.clone_from(&words);
-        self.hosts[host].last_start = Some(words);
         match config.and_then(|config| self.listen(host, config, &mut log)) {
             Ok(config) => {
+                self.hosts[host].last_start = Some(words);
                 self.processes.insert(node, Process::new(host, config, log));
                 Alarm::Open.set(sim, node, START_UP);
             }
-            Err(code) => self.bury(sim, node, log, code),
+            // `--version` or `--help`.
+            Err(0) => self.bury(sim, node, log, 0),
+            Err(code) => {
+                self.hosts[host].last_refused = Some(words);
+                self.bury(sim, node, log, code);
+            }
         }
         Ok(())
     }

@@ -160,9 +160,11 @@ impl Run {
             }
             Request::Promote(node) => change.voters = NodeSet::of(self.node(node)?),
             Request::Remove(node) => change.removed = NodeSet::of(self.node(node)?),
-            Request::Change { add, remove, manual } => {
-                (change.voters, change.removed) = (self.nodes(add)?, self.nodes(remove)?);
-                (change.joint, change.auto_leave, started) = (true, !manual, change.voters);
+            Request::Change { add, learners, remove, manual } => {
+                (change.voters, change.learners) = (self.nodes(add)?, self.nodes(learners)?);
+                change.removed = self.nodes(remove)?;
+                (change.joint, change.auto_leave) = (true, !manual);
+                started = change.voters | change.learners;
             }
             Request::LeaveJoint => change.joint = true,
         }

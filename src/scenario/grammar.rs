@@ -209,18 +209,35 @@ fn read_load(reader: &mut Reader) -> Parsed<Statement> {
 }
 
 fn read_change(reader: &mut Reader) -> Parsed<Statement> {
-    let (mut add, mut remove) = (Vec::new(), Vec::new());
+    let (mut add, mut learners, mut remove) = (Vec::new(), Vec::new(), Vec::new());
     loop {
         if reader.eat("add") {
-            add.extend(reader.nodes()?);
+            let (nodes, are_learners) = read_added(reader)?;
+            if are_learners { &mut learners } else { &mut add }.extend(nodes);
+            if let Some(node) = add.iter().find(|voter| learners.contains(voter)) {
+                return Err(reader.refuse(format!("{node} is added as a voter and as a learner")));
+            }
         } else if reader.eat("remove") {
             remove.extend(reader.nodes()?);
-        } else if add.is_empty() && remove.is_empty() {
+        } else if add.is_empty() && learners.is_empty() && remove.is_empty() {
             return Err(reader.expected("`add` or `remove`"));
         } else {
-            return read_client(reader, Request::Change { add, remove, manual: false });
+            return read_client(reader, Request::Change { add, learners, remove, manual: false });
         }
     }
+}
+
+/// The nodes after one `add`, and whether `learner` stands before or after them. Where a node has
+/// that name, the word means the node.
+fn read_added(reader: &mut Reader) -> Parsed<(Vec<NodeRef>, bool)> {
+    let is_before = reader.names.node("learner").is_none() && reader.eat("learner");
+    let nodes = reader.nodes()?;
+    let is_after = !is_before && reader.eat("learner");
+    if is_after && reader.try_node().is_some() {
+        let rule = "`learner` covers all the nodes of one `add`, so write `add A learner add B`";
+        return Err(reader.refuse(rule));
+    }
+    Ok((nodes, is_before || is_after))
 }
 
 /// What may follow a client command, in any order, and its `&`.

@@ -210,12 +210,14 @@ fn declare_added(line: &[Word], names: &mut Names) -> Parsed<()> {
         [first, rest @ ..] if is(first, "change") => rest,
         _ => return Ok(()),
     };
-    let mut adding = false;
-    for word in candidates {
-        if RESERVED.iter().any(|reserved| is(word, reserved)) {
-            adding = is(word, "add");
-        } else if adding && !word.text.starts_with('@') && names.node(&word.text).is_none() {
-            add_name(&word.text, word, names)?;
+    let is_reserved = |word: &Word| RESERVED.iter().any(|reserved| is(word, reserved));
+    for clause in candidates.chunk_by(|_, next| !is_reserved(next)) {
+        let added = if is(&clause[0], "add") { &clause[1..] } else { &[] };
+        for word in added {
+            let is_keyword = added.len() > 1 && is(word, "learner");
+            if !is_keyword && !word.text.starts_with('@') && names.node(&word.text).is_none() {
+                add_name(&word.text, word, names)?;
+            }
         }
     }
     Ok(())

@@ -203,12 +203,15 @@ impl Display for Request {
             }
             Request::Promote(node) => write!(f, "promote {node}"),
             Request::Remove(node) => write!(f, "remove {node}"),
-            Request::Change { add, remove, manual } => {
+            Request::Change { add, learners, remove, manual } => {
                 write!(f, "change")?;
-                for (word, nodes) in [("add", add), ("remove", remove)] {
-                    flag(f, word, !nodes.is_empty())?;
-                    list(f, nodes)?;
-                }
+                flag(f, "add", !add.is_empty())?;
+                list(f, add)?;
+                flag(f, "add", !learners.is_empty())?;
+                list(f, learners)?;
+                flag(f, "learner", !learners.is_empty())?;
+                flag(f, "remove", !remove.is_empty())?;
+                list(f, remove)?;
                 flag(f, "manual", *manual)
             }
             Request::LeaveJoint => write!(f, "leave-joint"),

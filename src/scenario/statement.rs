@@ -51,19 +51,35 @@ pub enum Statement {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
-    Put { key: String, value: String },
-    Get { key: String, local: bool },
-    Add { node: NodeRef, learner: bool, unstarted: bool },
+    Put {
+        key: String,
+        value: String,
+    },
+    Get {
+        key: String,
+        local: bool,
+    },
+    Add {
+        node: NodeRef,
+        learner: bool,
+        unstarted: bool,
+    },
     Promote(NodeRef),
     Remove(NodeRef),
-    Change { add: Vec<NodeRef>, remove: Vec<NodeRef>, manual: bool },
+    /// `add` holds the new voters.
+    Change {
+        add: Vec<NodeRef>,
+        learners: Vec<NodeRef>,
+        remove: Vec<NodeRef>,
+        manual: bool,
+    },
     LeaveJoint,
 }
 
 impl Request {
     /// A `change` that adds and removes voters.
     pub fn change(add: Vec<NodeRef>, remove: Vec<NodeRef>, manual: bool) -> Request {
-        Request::Change { add, remove, manual }
+        Request::Change { add, learners: Vec::new(), remove, manual }
     }
 
     /// Every node that the request is about.
@@ -72,7 +88,9 @@ impl Request {
             Request::Add { node, .. } | Request::Promote(node) | Request::Remove(node) => {
                 vec![node]
             }
-            Request::Change { add, remove, manual: _ } => add.iter_mut().chain(remove).collect(),
+            Request::Change { add, learners, remove, manual: _ } => {
+                add.iter_mut().chain(learners).chain(remove).collect()
+            }
             Request::Put { .. } | Request::Get { .. } | Request::LeaveJoint => Vec::new(),
         }
     }

@@ -3,8 +3,8 @@
 use super::reader::{Names, Reader};
 use super::words::{self, Word};
 use super::{
-    CommandLine, Header, NodeRef, Quoted, Reads, Request, Scenario, Setting, Statement, Version,
-    shell,
+    CommandLine, Header, NodeRef, Quoted, Reads, Request, Scenario, Setting, Statement, Teaching,
+    Version, shell,
 };
 use std::fmt;
 
@@ -32,7 +32,7 @@ pub fn warnings(text: &str) -> Vec<Warning> {
     let (head, body) = lines.split_at(lines.len() - scenario.steps.len());
     let head = head.iter().map(|words| (words, cluster.doubt_header_line(words)));
     let body = (body.iter().zip(&scenario.steps))
-        .map(|(words, step)| (words, cluster.doubt_statement(&step.statement, words)));
+        .map(|(words, step)| (words, cluster.doubt_statement(action_of(&step.statement), words)));
     let mut warnings = Vec::new();
     for (words, doubt) in head.chain(body) {
         let line = words[0].line;
@@ -40,6 +40,14 @@ pub fn warnings(text: &str) -> Vec<Warning> {
         warnings.extend(words.iter().find_map(doubt_spelling));
     }
     warnings
+}
+
+/// A `check` or a `solution` holds a statement of its own.
+fn action_of(statement: &Statement) -> &Statement {
+    match statement {
+        Statement::Teach(Teaching::Check(inner) | Teaching::Solution(inner)) => inner,
+        _ => statement,
+    }
 }
 
 fn doubt_spelling(word: &Word) -> Option<Warning> {
@@ -66,7 +74,7 @@ impl<'a> Cluster<'a> {
     fn of(scenario: &'a Scenario) -> Cluster<'a> {
         let header = &scenario.header;
         let etcd = header.settings().etcd_version();
-        let statements = || scenario.steps.iter().map(|step| &step.statement);
+        let statements = || scenario.steps.iter().map(|step| action_of(&step.statement));
         let starts_member = |statement: &Statement| {
             matches!(
                 statement,
@@ -132,11 +140,11 @@ impl<'a> Cluster<'a> {
                 Some("this `link` does nothing, because it has no `latency` or `loss`".to_owned())
             }
             Statement::Client { request: Request::Add { node, .. }, .. } => self.doubt_name(node),
-            Statement::Client { request: Request::Change { add, .. }, .. } => {
-                add.iter().find_map(|node| self.doubt_name(node))
+            Statement::Client { request: Request::Change { add, learners, .. }, .. } => {
+                add.iter().chain(learners).find_map(|node| self.doubt_name(node))
             }
             Statement::Command { .. } => {
-                let operator = shell::first_operator(&words[1..])?;
+                let operator = shell::first_operator(words)?;
                 Some(format!("a host has no shell, so `{operator}` becomes part of an argument"))
             }
             _ => None,

@@ -108,9 +108,10 @@ impl Sim {
         }
 
         let process = self.process(node);
-        // A lone voter leads before its term is on disk, and could lead that term twice.
+        // A lone voter leads before its term is on disk, and could lead that term twice. All
+        // its entries were synced when it won, so at most a vote waits ahead of that term.
         if !at_once.is_empty()
-            && process.waiting.front().is_some_and(|write| write.changes_term)
+            && process.waiting.iter().take(2).any(|write| write.changes_term)
             && mistake != Some(Mistake::LeadBeforeSync)
         {
             after_sync.append(&mut at_once);

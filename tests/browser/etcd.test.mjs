@@ -69,6 +69,22 @@ it("growing from three to five fails twice at the prompt, and is repaired there"
   assert.equal(JSON.parse(raftlab(["run", "-", "--json"], await lab.text()).stdout).digest, digest);
 });
 
+it("a shell's operator is refused by name, and a restart outlasts asking for the version", async (lab) => {
+  await newCluster(lab, "3.4");
+  await run(lab, "a", "sleep 9");
+  const prompt = await promptOf(lab, "a");
+  const line = "etcdctl put k v && etcdctl get k";
+  await prompt.fill(line);
+  await prompt.press("Enter");
+  await lab.sees(/does not run .?&&/, ".complaint");
+  assert.equal(await prompt.inputValue(), line);
+
+  await run(lab, "a", "etcd --version");
+  await run(lab, "a", "systemctl restart etcd");
+  await run(lab, "a", "sleep 3");
+  await lab.sees("3 registered, 3 running, 2 needed", ".island");
+});
+
 it("the prompt completes words, and keeps a line that it cannot run", async (lab) => {
   await newCluster(lab, "3.5");
   const prompt = await promptOf(lab, "b");

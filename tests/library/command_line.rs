@@ -1,4 +1,4 @@
-//! `raftlab run` and `raftlab link`.
+//! `raftlab run` and `raftlab link`, and what all the commands share.
 
 #[cfg(unix)]
 mod files;
@@ -116,7 +116,10 @@ fn a_mistake_that_does_nothing_gets_a_warning_and_no_heading() {
     assert!(output.code == 0 && !output.stdout.contains("mistake"), "{}", output.stdout);
     let warning = "warning: standard input, line 3: `set mistake apply-uncommitted` does nothing";
     assert!(output.stderr.starts_with(warning), "{}", output.stderr);
-    assert_eq!(raftlab(&["link", "-", "--json"], text).json()["warnings"][0]["line"], 3);
+    for command in [&["run"][..], &["link"], &["search", "--runs", "1"]] {
+        let json = raftlab(&[command, &["-", "--json"]].concat(), text).json();
+        assert_eq!(json["warnings"][0]["line"], 3, "{command:?}");
+    }
 }
 
 #[test]
@@ -147,4 +150,14 @@ fn a_value_cannot_steer_the_terminal() {
     let output = raftlab(&["run", "-"], "raftlab 1\ncluster 1\nput x \"\u{1b}[2Jgone\"\n");
     let all = output.stdout + &output.stderr;
     assert!(all.contains("gone") && !all.contains('\u{1b}'), "{all}");
+}
+
+#[test]
+fn a_diagnosis_of_two_clusters_logs_warns_of_that_first() {
+    let [first, second] =
+        ["leader-kill", "learner-promote"].map(|run| format!("tests/report/logs/{run}/infra0.log"));
+    let text = raftlab(&["diagnose", &first, &second], "").stdout;
+    assert!(text.lines().nth(1).unwrap().contains("different clusters"), "{text}");
+    let json = raftlab(&["diagnose", &first, &second, "--json"], "").json();
+    assert!(json["warnings"][0]["text"].as_str().unwrap().contains("different clusters"));
 }

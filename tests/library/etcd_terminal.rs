@@ -292,3 +292,24 @@ fn asking_for_the_version_does_not_change_how_a_host_was_started_before() {
     let (_, line) = offers.iter().find(|(label, _)| label == "Start as before").unwrap();
     assert!(line.starts_with("etcd --name a "), "{line}");
 }
+
+#[test]
+fn a_restart_repeats_the_last_line_that_started_a_server() {
+    let port_in_use = "etcd --listen-peer-urls @a.peer";
+    for line in ["etcd --version", "etcd -h", "etcd version", "etcd --verison", port_in_use] {
+        let mut session = running(Version::LINES[5]);
+        enter(&mut session, "a", &format!("{line}\nsystemctl restart etcd\nsleep 3"));
+        let ready = Said::Aside("a is ready to serve clients".to_owned());
+        assert_eq!(last_said(&session), ready, "{line}");
+    }
+}
+
+#[test]
+fn a_host_that_never_got_a_server_going_repeats_its_attempt_but_not_a_question() {
+    let failure = |lines: &str| {
+        raftlab::run(&format!("raftlab 1\nset etcd 3.4\nhost a\n{lines}\n")).unwrap().failure
+    };
+    assert_eq!(failure("a$ etcd --bogus\na$ etcd --version\nstart a\nexpect a exited 2"), None);
+    let message = failure("a$ etcd --version\nstart a").unwrap().message;
+    assert!(message.contains("never been started on a"), "{message}");
+}

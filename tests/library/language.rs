@@ -60,6 +60,7 @@ const OTHER_STATEMENTS: &[&str] = &[
     "add n7 unstarted via A",
     "promote A",
     "change add n8 n9 remove A manual &",
+    "change add n8 learner remove A add n9",
     "leave-joint via B",
     "put x 1 &\nawait",
 ];
@@ -166,6 +167,34 @@ fn a_number_names_no_node_though_an_address_does() {
     }
     for name in ["10.0.0.1", "e1", "1e", "3a", "nan", "inf"] {
         assert!(parse(name).is_ok(), "{name}");
+    }
+}
+
+#[test]
+fn learner_in_a_change_describes_its_nodes_unless_a_node_has_that_name() {
+    let passes = |lines: &str| {
+        let outcome = raftlab::run(&format!("raftlab 1\ncluster 3\n{lines}\n")).unwrap();
+        assert_eq!(outcome.failure, None, "{lines}");
+    };
+    for change in ["add n4 learner", "add LEARNER n4", "add n4 learner via @leader"] {
+        passes(&format!(
+            "wait until settled\nchange {change}\nexpect ok\nwait until settled\n\
+             expect n4 is learner\nexpect n4 is up\nexpect members == 4"
+        ));
+    }
+    passes(
+        "change add n4 n5 learner add n6 remove n1\nexpect voters n2 n3 n6\nexpect members == 5",
+    );
+    passes("change add n3 learner add n4\nexpect voters n1 n2 n4\nexpect members == 4");
+    passes("change add learner\nexpect voters n1 n2 n3 learner");
+    passes("host learner\nchange add n4 learner\nexpect voters n1 n2 n3 n4 learner");
+
+    for (change, cause) in [
+        ("add n4 learner n5", "write `add A learner add B`"),
+        ("add n4 add n4 learner", "as a voter and as a learner"),
+    ] {
+        let error = Scenario::parse(&format!("raftlab 1\ncluster 3\nchange {change}\n"));
+        assert!(error.unwrap_err().message.contains(cause), "{change}");
     }
 }
 

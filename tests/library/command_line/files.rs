@@ -59,6 +59,8 @@ fn a_glob_after_the_option_destroys_no_log() {
         folder.run("diagnose --scenario new.raft --fix-scenario a.log b.log"),
         "is not a scenario",
     );
+    folder.write("in.raft", OLD_SCENARIO);
+    assert_refused(folder.run("search in.raft --out a.log"), "is not a scenario");
     assert_eq!(folder.read("a.log"), REPORT);
     assert!(!folder.0.join("new.raft").exists());
 }
@@ -69,7 +71,7 @@ fn an_input_is_not_overwritten_under_any_name_even_if_it_is_a_scenario() {
     folder.write("in.raft", OLD_SCENARIO);
     fs::hard_link(folder.0.join("in.raft"), folder.0.join("hard.raft")).unwrap();
     std::os::unix::fs::symlink("in.raft", folder.0.join("soft.raft")).unwrap();
-    for command in ["diagnose a.log --scenario", "diagnose a.log --fix-scenario"] {
+    for command in ["diagnose a.log --scenario", "diagnose a.log --fix-scenario", "search --out"] {
         for out in ["./in.raft", "hard.raft", "soft.raft"] {
             assert_refused(folder.run(&format!("{command} {out} in.raft")), "inputs");
             let stdin = File::open(folder.0.join("in.raft")).unwrap();
@@ -113,6 +115,10 @@ fn a_dash_prints_the_scenario_alone_and_a_reply_leaves_its_names_in_it() {
 
 /// Each command, with something to say on both streams if it can, and its usual exit status.
 const TALKATIVE: &[(&str, i32)] = &[
+    ("run failing.raft --why", 1),
+    ("run failing.raft --json", 1),
+    ("search local.raft --runs 20 --out found.raft", 1),
+    ("search local.raft --runs 20 --out -", 1),
     ("link failing.raft", 0),
     ("run missing.raft", 2),
     ("diagnose a.log --scenario -", 0),
@@ -160,7 +166,7 @@ fn a_file_whose_name_is_not_utf_8_is_read_like_any_other() {
     let folder = Folder::new("names");
     let name = OsStr::from_bytes(b"caf\xe9");
     folder.write(name, OLD_SCENARIO);
-    for command in ["link", "diagnose", "timeline"] {
+    for command in ["run", "link", "diagnose", "timeline"] {
         assert!(folder.command(command).arg(name).output().unwrap().status.success(), "{command}");
     }
 }
