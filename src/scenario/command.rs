@@ -62,9 +62,12 @@ impl CommandLine {
         flags.any(|flag| ["version", "help", "h"].contains(&flag.trim_start_matches('-')))
     }
 
-    pub(super) fn is_simulated(&self) -> bool {
-        self.server(Version::LINES[0]).is_some()
-            || ["etcdctl", "etcdutl"].contains(&self.program.as_str())
+    pub(crate) fn why_not_simulated(&self) -> Option<String> {
+        let is_simulated = self.server(Version::LINES[0]).is_some()
+            || ["etcdctl", "etcdutl"].contains(&self.program.as_str());
+        (!is_simulated).then(|| {
+            format!("a host runs only `etcd`, `etcdctl` and `etcdutl`, not `{}`", self.program)
+        })
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {

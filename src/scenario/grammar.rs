@@ -1,6 +1,6 @@
 //! How each statement is spelt, as the functions that read it.
 
-use super::reader::{Parsed, Reader};
+use super::reader::{LEARNER, Parsed, Reader};
 use super::{
     Condition, Filter, MessageAction, NodeRef, ParseError, Rate, Request, Setting, Statement,
     Teaching, Time,
@@ -230,9 +230,15 @@ fn read_change(reader: &mut Reader) -> Parsed<Statement> {
 /// The nodes after one `add`, and whether `learner` stands before or after them. Where a node has
 /// that name, the word means the node.
 fn read_added(reader: &mut Reader) -> Parsed<(Vec<NodeRef>, bool)> {
-    let is_before = reader.names.node("learner").is_none() && reader.eat("learner");
-    let nodes = reader.nodes()?;
-    let is_after = !is_before && reader.eat("learner");
+    let is_keyword = reader.names.node(LEARNER).is_none();
+    let is_before = is_keyword && reader.eat(LEARNER);
+    let mut nodes = vec![reader.node()?];
+    while !(is_keyword && reader.sees(LEARNER))
+        && let Some(node) = reader.try_node()
+    {
+        nodes.push(node);
+    }
+    let is_after = !is_before && reader.eat(LEARNER);
     if is_after && reader.try_node().is_some() {
         let rule = "`learner` covers all the nodes of one `add`, so write `add A learner add B`";
         return Err(reader.refuse(rule));

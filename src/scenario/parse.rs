@@ -1,6 +1,6 @@
 //! Turns a whole text into a scenario: the version line, the header, then the statements.
 
-use super::reader::{Names, Parsed, Reader};
+use super::reader::{LEARNER, Names, Parsed, Reader};
 use super::words::{self, Word};
 use super::{
     CommandLine, FORMAT, Header, Host, ParseError, Preload, Request, Scenario, Setting, Statement,
@@ -110,12 +110,7 @@ fn misfit(statement: &Statement, is_etcd: bool) -> Option<String> {
         Statement::Command { words, .. } if words.len() > limits::COMMAND_WORDS => {
             Some(format!("the limit is {} words in one command", limits::COMMAND_WORDS))
         }
-        Statement::Command { words, .. } => {
-            let line = CommandLine::new(words);
-            (!line.is_simulated()).then(|| {
-                format!("a host runs only `etcd`, `etcdctl` and `etcdutl`, not `{}`", line.program)
-            })
-        }
+        Statement::Command { words, .. } => CommandLine::new(words).why_not_simulated(),
         Statement::Client { request: Request::Change { .. } | Request::LeaveJoint, .. }
             if is_etcd =>
         {
@@ -214,8 +209,9 @@ fn declare_added(line: &[Word], names: &mut Names) -> Parsed<()> {
     for clause in candidates.chunk_by(|_, next| !is_reserved(next)) {
         let added = if is(&clause[0], "add") { &clause[1..] } else { &[] };
         for word in added {
-            let is_keyword = added.len() > 1 && is(word, "learner");
-            if !is_keyword && !word.text.starts_with('@') && names.node(&word.text).is_none() {
+            if added.len() > 1 && is(word, LEARNER) {
+                names.has_learner_clause = true;
+            } else if !word.text.starts_with('@') && names.node(&word.text).is_none() {
                 add_name(&word.text, word, names)?;
             }
         }

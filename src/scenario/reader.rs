@@ -7,11 +7,16 @@ use std::collections::BTreeSet;
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
 
+pub(super) const LEARNER: &str = "learner";
+
 /// What a node reference may name.
 #[derive(Default)]
 pub(super) struct Names {
     pub nodes: Vec<String>,
     pub bound: BTreeSet<String>,
+    /// Whether a `change` has the word `learner`. An earlier release took that for a node's name, so a
+    /// stored text may go on to name such a node, and must still open.
+    pub has_learner_clause: bool,
 }
 
 impl Names {
@@ -22,7 +27,11 @@ impl Names {
 
     pub fn resolve(&self, text: &str) -> Option<NodeRef> {
         let Some(role) = text.strip_prefix('@') else {
-            return self.node(text).cloned().map(NodeRef::Name);
+            let is_left_over = self.has_learner_clause
+                && self.nodes.len() < limits::NODES
+                && text.eq_ignore_ascii_case(LEARNER);
+            let name = self.node(text).map(String::as_str).or(is_left_over.then_some(LEARNER));
+            return name.map(|name| NodeRef::Name(name.to_owned()));
         };
         let role = role.to_lowercase();
         NodeRef::role(&role).or_else(|| self.bound.contains(&role).then_some(NodeRef::Bound(role)))

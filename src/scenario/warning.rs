@@ -1,6 +1,6 @@
 //! Finds the lines of a scenario that run, but hardly do what their author meant.
 
-use super::reader::{Names, Reader};
+use super::reader::{LEARNER, Names, Reader};
 use super::words::{self, Word};
 use super::{
     CommandLine, Header, NodeRef, Quoted, Reads, Request, Scenario, Setting, Statement, Teaching,
@@ -50,6 +50,21 @@ fn action_of(statement: &Statement) -> &Statement {
     }
 }
 
+fn added(statement: &Statement) -> impl Iterator<Item = &NodeRef> {
+    let lists: [&[NodeRef]; 2] = match statement {
+        Statement::Client { request: Request::Add { node, .. }, .. } => {
+            [std::slice::from_ref(node), &[]]
+        }
+        Statement::Client { request: Request::Change { add, learners, .. }, .. } => [add, learners],
+        _ => [&[], &[]],
+    };
+    lists.into_iter().flatten()
+}
+
+fn is_learner(node: &NodeRef) -> bool {
+    matches!(node, NodeRef::Name(name) if name == LEARNER)
+}
+
 fn doubt_spelling(word: &Word) -> Option<Warning> {
     let message = if word.is_garbled() {
         "`\u{fffd}` stands where the file had bytes that are not UTF-8. Type those characters again"
@@ -68,6 +83,7 @@ struct Cluster<'a> {
     /// Whether any member is started without an `etcd` line, and so takes the header's flags.
     takes_header_flags: bool,
     runs_etcd_3: bool,
+    adds_node_named_learner: bool,
 }
 
 impl<'a> Cluster<'a> {
@@ -88,6 +104,7 @@ impl<'a> Cluster<'a> {
         Cluster {
             header,
             etcd,
+            adds_node_named_learner: statements().any(|statement| added(statement).any(is_learner)),
             takes_header_flags: !header.cluster.is_empty() || statements().any(starts_member),
             runs_etcd_3: etcd.into_iter().chain(typed_releases).any(|release| release.major > 2),
         }
@@ -139,16 +156,28 @@ impl<'a> Cluster<'a> {
             Statement::Link { latency: None, loss: None, .. } => {
                 Some("this `link` does nothing, because it has no `latency` or `loss`".to_owned())
             }
-            Statement::Client { request: Request::Add { node, .. }, .. } => self.doubt_name(node),
-            Statement::Client { request: Request::Change { add, learners, .. }, .. } => {
-                add.iter().chain(learners).find_map(|node| self.doubt_name(node))
-            }
             Statement::Command { .. } => {
                 let operator = shell::first_operator(words)?;
                 Some(format!("a host has no shell, so `{operator}` becomes part of an argument"))
             }
-            _ => None,
+            _ if self.names_missing_learner(statement) => Some(
+                "no node named learner is ever added, because in a `change` that word makes the \
+                 other nodes learners"
+                    .to_owned(),
+            ),
+            _ => added(statement).find_map(|node| self.doubt_name(node)),
         }
+    }
+
+    fn names_missing_learner(&self, statement: &Statement) -> bool {
+        !self.adds_node_named_learner
+            && !self.declares(LEARNER)
+            && statement.clone().nodes_mut().into_iter().any(|node| is_learner(node))
+    }
+
+    fn declares(&self, name: &str) -> bool {
+        let hosts = self.header.hosts.iter().map(|host| &host.name);
+        self.header.cluster.iter().chain(hosts).any(|declared| declared == name)
     }
 
     /// Any word after `add` names a new node, even one that was meant to describe it.
@@ -156,10 +185,8 @@ impl<'a> Cluster<'a> {
         const DESCRIPTIONS: [&str; 7] =
             ["learner", "learners", "voter", "voters", "unstarted", "as", "and"];
         let NodeRef::Name(name) = node else { return None };
-        let is_declared = self.header.cluster.contains(name)
-            || self.header.hosts.iter().any(|host| host.name == *name);
         let is_odd =
             name.ends_with(',') || DESCRIPTIONS.iter().any(|word| name.eq_ignore_ascii_case(word));
-        (is_odd && !is_declared).then(|| format!("this adds a node named {}", Quoted(name)))
+        (is_odd && !self.declares(name)).then(|| format!("this adds a node named {}", Quoted(name)))
     }
 }

@@ -251,6 +251,8 @@ fn what_only_a_shell_could_run_is_refused_by_name() {
         ("etcd --data-dir ~/data", "~"),
         ("etcdctl --endpoints=10.0.0.{1,2}:2379 get k", "{"),
         ("sudo !!", "!"),
+        ("echo v | etcdctl put k", "|"),
+        ("echo v | etcdctl put k", "echo"),
     ] {
         let refusal = session.enter(a, typed).unwrap_err();
         assert!(refusal.contains(&format!("`{name}`")), "{typed}: {refusal}");

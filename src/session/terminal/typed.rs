@@ -26,6 +26,9 @@ pub(super) enum Refusal {
          line."
     )]
     LoneVariables,
+    /// Mending the first would only lead to the second.
+    #[error("{0} Besides, {1}.")]
+    AlsoUnknown(Box<Refusal>, String),
 }
 
 fn advice(operator: &str) -> &'static str {
@@ -53,7 +56,13 @@ pub(super) fn statements(host: &str, typed: &str) -> Result<Vec<String>, Refusal
         }
         let texts: Vec<String> = line.iter().map(|word| word.text.clone()).collect();
         let command = CommandLine::new(&texts);
-        check_needs_no_shell(line, &command)?;
+        if let Err(refusal) = check_needs_no_shell(line, &command) {
+            let is_stood_in_for = ["", "sleep", "systemctl"].contains(&command.program.as_str());
+            return Err(match command.why_not_simulated().filter(|_| !is_stood_in_for) {
+                Some(rule) => Refusal::AlsoUnknown(Box::new(refusal), rule),
+                None => refusal,
+            });
+        }
         if command.program.is_empty() {
             variables.extend(words);
         } else if let Some(statement) = stand_in(&node, &words) {

@@ -81,6 +81,7 @@ fn each_warning_names_its_line_and_its_cause() {
         ("cluster 1\nwait 1s\nclock n1 ahead 2s", "only etcd reads a wall clock"),
         ("cluster 2\nwait 1s\nlink n1 n2", "no `latency` or `loss`"),
         ("cluster 2\nwait 1s\nchange add n3 unstarted", "a node named unstarted"),
+        ("cluster 2\nchange add n3 learner\ncrash learner", "no node named learner"),
         ("cluster 2\nwait 1s\nchange add n3, n4", "a node named n3,"),
         ("cluster 1\nset etcd 3.4\nn1$ etcdctl get k | wc", "no shell, so `|`"),
     ] {
