@@ -219,7 +219,7 @@ fn declare_added(line: &[Word], names: &mut Names) -> Parsed<()> {
     Ok(())
 }
 
-/// Such as `3`, `-2.5` or `1e9`. The parser for floats would add 12 KB to the page's first download.
+/// Such as `3`, `-2.5` or `1e9`. Parsing floats would add 12 KB to the page's first download.
 fn is_number(text: &str) -> bool {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let is_whole = |part: &str| {

@@ -14,8 +14,8 @@ pub(super) const LEARNER: &str = "learner";
 pub(super) struct Names {
     pub nodes: Vec<String>,
     pub bound: BTreeSet<String>,
-    /// Whether a `change` has the word `learner`. An earlier release took that for a node's name, so a
-    /// stored text may go on to name such a node, and must still open.
+    /// Whether a `change` has the word `learner`. An earlier release took that for a node's name,
+    /// so a stored text may go on to name such a node, and must still open.
     pub has_learner_clause: bool,
 }
 
