@@ -25,10 +25,8 @@ fn implied(statement: &Statement) -> Vec<Statement> {
         Statement::Client { request: Request::Add { node, unstarted: false, .. }, .. } => {
             vec![node.clone()]
         }
-        Statement::Client { request: request @ Request::Change { remove, .. }, .. } => {
-            let mut request = request.clone();
-            let named = request.nodes_mut().into_iter().map(|node| node.clone());
-            named.filter(|node| !remove.contains(node)).collect()
+        Statement::Client { request: Request::Change { add, learners, .. }, .. } => {
+            [&add[..], learners].concat()
         }
         _ => Vec::new(),
     };

@@ -74,6 +74,7 @@ fn a_rule_holds_whatever_a_move_calls_the_node_and_however_it_starts_it() {
         (4, "let spare = n4; start @spare; wait until settled", "`start @spare` amounts to `start n4`"),
         (4, "add n5 &; wait 5s", "amounts to `start n5`"),
         (4, "change add n4 &; wait 5s", "amounts to `start n4`"),
+        (4, "change add n4 learner &; wait 5s", "amounts to `start n4`"),
         (9, "let old = s1; start @old; campaign s1; wait until settled; campaign s5; wait 1s", "amounts to `start s1`"),
         (9, "add s1 &; campaign s3; wait until settled; campaign s5; wait 1s", "amounts to `start s1`"),
         (12, "let old = n1; start @old; wait 5s", "amounts to `start n1`"),
