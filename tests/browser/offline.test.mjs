@@ -85,11 +85,11 @@ it(
     writeFileSync(join(folder, "saved.js"), stale);
     assert.equal(await update(lab), "redundant");
 
-    release(folder, "second");
+    release(folder, "release-2");
     assert.equal(await update(lab), "installed");
     await lab.sees("A new version of Raftlab is ready");
     const other = await new Lab(await lab.page.context().newPage(), lab.site).visit();
-    for (const tab of [lab, other]) assert.deepEqual(await marksSeen(tab, "second"), [false, false]);
+    for (const tab of [lab, other]) assert.deepEqual(await marksSeen(tab, "release-2"), [false, false]);
 
     await other.page.close();
     let loads = 0;
@@ -97,7 +97,7 @@ it(
     await lab.page.evaluate(() => location.reload());
     await reloadedItself;
     await lab.page.locator("html[data-ready]").waitFor();
-    assert.deepEqual(await marksSeen(lab, "second"), [true, true]);
+    assert.deepEqual(await marksSeen(lab, "release-2"), [true, true]);
     assert.equal(await lab.page.evaluate(async () => (await caches.keys()).length), 1);
   },
   { ...WITH_WORKER, reducedMotion: "reduce" },
