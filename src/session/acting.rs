@@ -108,9 +108,10 @@ impl Session {
             && !(drops_future || self.is_replaying() || self.mistake.is_some())
             && let Ok(scenario) = Scenario::parse(&text)
         {
-            let watched = self.watched();
-            self.continue_with(text, scenario, self.time + (wait - elapsed));
-            self.frontier = watched;
+            let (watched, Playhead { beats, .. }) = (self.watched(), self.playhead());
+            let time = self.time + (wait - elapsed);
+            self.continue_with(text, scenario, time);
+            (self.frontier, self.goal) = (watched, Some(Playhead { time, beats }));
         }
     }
 

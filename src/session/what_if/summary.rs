@@ -39,8 +39,11 @@ impl Session {
         let more = (hidden > 0).then(|| {
             format!("It differs from the text in {}.", counted(hidden, "more place", "more places"))
         });
-        let remarks: Vec<String> =
-            notes.iter().take(NOTES_SHOWN).cloned().chain(more).chain(ongoing).collect();
+        let draft = (self.mistake.as_ref()).map(|mistake| {
+            format!("Both runs leave out the edits, which have a mistake on line {}.", mistake.line)
+        });
+        let notes = notes.iter().take(NOTES_SHOWN).cloned().chain(more);
+        let remarks: Vec<String> = draft.into_iter().chain(notes).chain(ongoing).collect();
         let paragraphs = [format!("{outcome} {parting}"), remarks.join(" ")];
         paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect()
     }

@@ -21,6 +21,18 @@ fn a_link_and_a_reload_open_between_two_crashes_of_one_instant() {
 }
 
 #[test]
+fn sharing_leaves_the_playhead_between_two_messages_that_arrive_together() {
+    let mut session = opened("raftlab 1\ncluster 3\nset latency 10ms\ncampaign n1\n");
+    seek(&mut session, Time::from_millis(5));
+    session.step_forward();
+    let shown = session.state().clone();
+    session.record_idle_time();
+    catch_up(&mut session);
+    assert!(session.text().ends_with("wait 10ms\n") && session.playhead().beats == Some(1));
+    assert_eq!(followed_link(&session).state(), &shown);
+}
+
+#[test]
 fn a_draft_stays_with_the_branch_in_which_it_was_typed() {
     let mut session = opened(MAIN);
     seek(&mut session, Time::from_secs(1));

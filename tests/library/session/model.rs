@@ -168,7 +168,11 @@ impl Model {
                 }
             }
             Step::Share => {
+                catch_up(session);
+                let shown = session.state().clone();
                 session.record_idle_time();
+                catch_up(session);
+                assert_eq!(session.state(), &shown);
                 let added = session.text().strip_prefix(&self.branch().runs).unwrap();
                 if !added.is_empty() {
                     assert!(added.starts_with("wait ") && added.lines().count() == 1);
@@ -289,6 +293,11 @@ impl Model {
     }
 }
 
+/// `SESSION_CASES=2000` makes a longer search.
+fn cases() -> u32 {
+    std::env::var("SESSION_CASES").map_or(40, |cases| cases.parse().unwrap())
+}
+
 fn check_run(session: &Session) {
     let digest = raftlab::run(session.text()).unwrap().digest;
     assert_eq!(session.run.ending.as_ref().unwrap().digest, digest);
@@ -299,7 +308,7 @@ fn check_run(session: &Session) {
 }
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("SESSION_CASES").map_or(40, |cases| cases.parse().unwrap())))]
+    #![proptest_config(seeded(cases()))]
 
     #[test]
     fn the_text_the_run_and_the_saved_work_agree_and_undo_reaches_all_that_was_typed(

@@ -1,6 +1,7 @@
 //! What if: the other run goes through the same, or the comparison says that it does not.
 
 use super::{act, catch_up, opened, seek};
+use crate::support::scenarios_in;
 use raftlab::scenario::Time;
 use raftlab::session::Session;
 
@@ -109,6 +110,26 @@ fn going_on_in_the_other_run_replays_it() {
 }
 
 #[test]
+fn bundled_scenarios_equal_themselves_and_are_replayed_with_another_seed() {
+    for folder in ["lessons", "incidents", "library"] {
+        for (path, text) in scenarios_in(&format!("public/scenarios/{folder}")) {
+            let mut session = opened(&text);
+            let seed = session.run.scenario.header.seed;
+            let said = compared(&mut session, "seed", Some(&seed.to_string()));
+            let other = &session.what_if.as_ref().unwrap().run;
+            assert_eq!(other.trace.digest(), session.trace().digest(), "{path:?}");
+            assert!(said.contains("could not write") && said.contains("the same."), "{said}");
+
+            compared(&mut session, "seed", Some(&(seed + 1).to_string()));
+            let shown = session.what_if.as_ref().unwrap().run.trace.digest();
+            session.adopt_what_if();
+            catch_up(&mut session);
+            assert_eq!((session.trace().digest(), &session.mistake), (shown, &None), "{path:?}");
+        }
+    }
+}
+
+#[test]
 fn a_mistake_can_be_compared_with_none() {
     let mut session = opened("raftlab 1\ncluster 3\nset mistake forget-vote\nwait 3s\n");
     assert!(compared(&mut session, "set mistake", None).contains("with mistake none for"));
@@ -122,6 +143,9 @@ fn the_comparison_follows_the_text_or_says_why_it_has_ended() {
     session.type_text("raftlab 1\ncluster 3\nwait 5s\n");
     catch_up(&mut session);
     assert!(session.comparison()[0].starts_with("In the first 5s,"));
+    session.type_text("raftlab 1\ncluster 3\nset reads leas\n");
+    catch_up(&mut session);
+    assert!(session.comparison()[1].contains("a mistake on line 3"));
     session.type_text("raftlab 1\ncluster 3\nset reads lease\n");
     catch_up(&mut session);
     assert!(session.comparison().is_empty() && session.refusal.unwrap().contains("lease reads"));

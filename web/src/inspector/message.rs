@@ -9,12 +9,12 @@ use raftlab::story;
 use raftlab::trace::{Flight, Transit};
 
 pub fn inspect(lab: Lab, flight: Flight) -> AnyView {
-    let Flight { id, message, sent, due, .. } = flight;
+    let Flight { id, message, sent, .. } = flight;
     let fields = move |session: &raftlab::session::Session| {
-        let whereabouts = match session.state().flights.get(&id).map(|flight| flight.transit) {
-            Some(Transit::Flying) => format!("in flight, due at {} s", due.clock()),
-            Some(Transit::Parked) => "held".to_owned(),
-            Some(Transit::Queued) => "queued at a paused node".to_owned(),
+        let whereabouts = match session.state().flights.get(&id).map(|now| (now.transit, now.due)) {
+            Some((Transit::Flying, due)) => format!("in flight, due at {} s", due.clock()),
+            Some((Transit::Parked, _)) => "held".to_owned(),
+            Some((Transit::Queued, _)) => "queued at a paused node".to_owned(),
             None if session.time() <= sent => "not sent yet".to_owned(),
             None => "no longer under way".to_owned(),
         };

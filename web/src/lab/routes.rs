@@ -64,11 +64,7 @@ impl Lab {
 
     pub(super) fn route(self) {
         let fragment = fragment();
-        if self.is_typing() {
-            // The first saving of that work writes its own address over the new one.
-            self.finish_typing();
-            correct_address(&fragment);
-        }
+        self.finish_typing_on_leaving();
         set_if_new(self.awaits_rest, false);
         if teach::is_embedded() && self.needed_rest().is_none() {
             return;
@@ -100,6 +96,15 @@ impl Lab {
                     "this address names nothing in Raftlab. If it was a link, it is damaged",
                 ),
             }
+        }
+    }
+
+    /// The address already names what comes next, and the first saving of work would replace it.
+    fn finish_typing_on_leaving(self) {
+        if self.is_typing() {
+            let next = fragment();
+            self.finish_typing();
+            correct_address(&next);
         }
     }
 
@@ -152,6 +157,7 @@ impl Lab {
     }
 
     fn replace_session(self, work: Work, saved_as: Option<&str>) {
+        self.finish_typing_on_leaving();
         self.save_playhead();
         let is_deadly = crash_guard::has_died_at(&fragment());
         crash_guard::mark(&fragment());
@@ -174,7 +180,6 @@ impl Lab {
         self.highlight.set(Highlight::default());
         self.halt.set(None);
         self.withdraw_undo();
-        self.typing.set_value(None);
         self.home.set(fragment());
     }
 
@@ -193,7 +198,6 @@ impl Lab {
 
     /// The work is on the shelf first, so that its address leads to it if it has to wait.
     fn open_as(self, id: &str, work: Work) {
-        self.finish_typing();
         let remark = self.shelf.write_value().put(id, &work);
         let url = format!("#work={id}");
         let _ = window()
