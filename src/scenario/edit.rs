@@ -3,7 +3,6 @@
 use super::parse::is_header;
 use super::words::{self, Word};
 use super::{Condition, Filter, NodeRef, Operand, Statement, Subject, Teaching};
-use std::collections::BTreeMap;
 
 fn line_ending(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
@@ -47,11 +46,11 @@ pub fn set_header(text: &str, key: &str, value: Option<&str>) -> String {
     joined(text, lines.iter().map(String::as_str))
 }
 
-/// Puts other lines in the place of the statements that start on the given lines.
-pub(crate) fn replace_statements(text: &str, new: &BTreeMap<usize, Vec<String>>) -> String {
+/// `new` has, for each statement after the header, the lines to put in its place, or none to keep it.
+pub(crate) fn replace_statements(text: &str, new: &[Vec<String>]) -> String {
     let mut lines: Vec<String> = words::lines(text).map(str::to_owned).collect();
-    for old in words::split(text).unwrap_or_default().iter().rev() {
-        if let Some(new) = new.get(&old[0].line) {
+    for (old, new) in words::split(text).unwrap_or_default().iter().rev().zip(new.iter().rev()) {
+        if !new.is_empty() {
             replace(&mut lines, old, new);
         }
     }

@@ -38,10 +38,6 @@ impl History {
         self.undo.drain(..self.undo.len() - kept);
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = &Rc<Work>> {
-        self.undo.iter().chain(&self.redo)
-    }
-
     pub fn store_in(&self, present: &mut Work) {
         (present.undo, present.redo) = (pack(&self.undo, present), pack(&self.redo, present));
     }
@@ -61,7 +57,7 @@ struct Room {
 impl Room {
     fn admits(&mut self, step: &Work) -> bool {
         self.steps += 1;
-        self.bytes += step.texts().map(String::len).sum::<usize>();
+        self.bytes += step.texts().into_iter().map(str::len).sum::<usize>();
         self.steps == 1 || self.steps <= STEPS && self.bytes <= MEMORY_BYTES
     }
 }

@@ -113,25 +113,32 @@ impl Work {
     }
 
     /// Every branch's text and draft.
-    pub(super) fn texts(&self) -> impl Iterator<Item = &String> {
-        let branches = self.branches.iter();
-        branches.flat_map(|it| [&it.text].into_iter().chain(&it.parked_draft)).chain(&self.draft)
+    pub(super) fn texts(&self) -> Vec<&str> {
+        let mut texts = Vec::from_iter(self.draft.as_deref());
+        for branch in &self.branches {
+            texts.push(&branch.text);
+            texts.extend(branch.parked_draft.as_deref());
+        }
+        texts
     }
 
     /// Whether nothing in it has captions or is of an etcd cluster, nor can be after an Undo.
     pub fn is_plain(&self) -> bool {
         let tells = |step: &Step| matches!(step.statement, Statement::Say(_) | Statement::Teach(_));
+        let is_plain =
+            |it: Scenario| it.header.settings().etcd.is_none() && !it.steps.iter().any(tells);
         // Parsing every step of Undo would take too long, so the mere word counts there.
-        let names_etcd = |text: &String| text.to_ascii_lowercase().contains("etcd");
-        let mut scenarios = self.texts().flat_map(|text| Scenario::parse(text));
-        scenarios.all(|it| it.header.settings().etcd.is_none() && !it.steps.iter().any(tells))
-            && !History::stored_in(self).steps().any(|step| step.texts().any(names_etcd))
+        let names_etcd =
+            |text: &&str| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"etcd"));
+        let History { undo, redo } = History::stored_in(self);
+        self.texts().iter().all(|text| Scenario::parse(text).map_or(true, is_plain))
+            && ![undo, redo].concat().iter().any(|step| step.texts().iter().any(names_etcd))
     }
 
     /// Whether it has nothing that `other` lacks, playheads aside.
     pub fn is_within(&self, other: &Work) -> bool {
         let is_same_history = self.undo == other.undo && self.redo == other.redo;
-        self.texts().eq(other.texts()) && (is_same_history || !self.has_history())
+        self.texts() == other.texts() && (is_same_history || !self.has_history())
     }
 
     pub fn has_history(&self) -> bool {

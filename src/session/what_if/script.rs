@@ -8,7 +8,6 @@
 use crate::run::{FailureKind, Run};
 use crate::scenario::{Condition, NodeAction, NodeRef, Request, Statement, Step, Time, edit};
 use crate::trace::{NodeId, State, View};
-use std::collections::BTreeMap;
 
 /// How long the other run waits for a leader, in election timeouts.
 const PATIENCE: u64 = 20;
@@ -26,9 +25,9 @@ pub(super) struct Script {
     /// The first run, before the latest statement that was looked into.
     first: View,
     /// For a node of the first run, the one that takes its place in the other.
-    stand_ins: BTreeMap<String, String>,
-    /// By the line of a statement, the lines that were run in its place.
-    rewritten: BTreeMap<usize, Vec<String>>,
+    stand_ins: Vec<(String, String)>,
+    /// For each statement, the lines that were run in its place. None if it ran as it stands.
+    rewritten: Vec<Vec<String>>,
     pub is_over: bool,
     /// What was done differently, as sentences.
     pub notes: Vec<String>,
@@ -42,12 +41,12 @@ impl Script {
         Script {
             text,
             last_command: steps.iter().rposition(is_command),
+            rewritten: vec![Vec::new(); steps.len()],
             steps,
             next: 0,
             is_waiting: false,
             first: View::default(),
-            stand_ins: BTreeMap::new(),
-            rewritten: BTreeMap::new(),
+            stand_ins: Vec::new(),
             is_over: false,
             notes: Vec::new(),
             difference: None,
@@ -57,10 +56,10 @@ impl Script {
     /// A scenario that replays the other run.
     pub fn text(&self) -> String {
         let mut rewritten = self.rewritten.clone();
-        for step in &self.steps[self.next..] {
+        for (step, lines) in self.steps.iter().zip(&mut rewritten).skip(self.next) {
             let statement = self.renamed(&step.statement);
-            if statement != step.statement || rewritten.contains_key(&step.line) {
-                rewritten.entry(step.line).or_default().push(statement.to_string());
+            if statement != step.statement || !lines.is_empty() {
+                lines.push(statement.to_string());
             }
         }
         edit::replace_statements(&self.text, &rewritten)
@@ -77,7 +76,7 @@ impl Script {
         let was_waiting = std::mem::replace(&mut self.is_waiting, wait.is_some());
         let statement = wait.unwrap_or_else(|| self.renamed(&step.statement));
         if was_waiting || self.is_waiting || statement != step.statement {
-            self.rewritten.entry(step.line).or_default().push(statement.to_string());
+            self.rewritten[self.next].push(statement.to_string());
         }
         other.scenario.steps.push(Step { statement, ..*step });
         other.ending = None;
@@ -95,7 +94,7 @@ impl Script {
         if let Some(Step { statement: expect @ Statement::Expect(_), .. }) =
             other.scenario.steps.last().filter(|_| failure.kind == FailureKind::Statement)
         {
-            self.rewritten.insert(self.steps[place].line, vec![format!("# {expect}")]);
+            self.rewritten[place] = vec![format!("# {expect}")];
             self.notes.push(format!("What line {line} expects does not hold in the other run."));
             other.forgive();
             return true;
@@ -177,9 +176,11 @@ impl Script {
             && nodes.is_some_and(|(a, b)| are_interchangeable(&other.trace.state, a, b));
         if can_swap {
             for name in [first, second] {
-                self.stand_ins.entry(name.to_owned()).or_insert_with(|| name.to_owned());
+                if self.stand_ins.iter().all(|(known, _)| known != name) {
+                    self.stand_ins.push((name.to_owned(), name.to_owned()));
+                }
             }
-            for name in self.stand_ins.values_mut().filter(|name| *name == first || *name == second)
+            for (_, name) in self.stand_ins.iter_mut().filter(|(_, it)| it == first || it == second)
             {
                 *name = if name == first { second } else { first }.to_owned();
             }
@@ -188,7 +189,7 @@ impl Script {
     }
 
     fn stand_in<'a>(&'a self, name: &'a str) -> &'a str {
-        self.stand_ins.get(name).map_or(name, String::as_str)
+        self.stand_ins.iter().find(|(known, _)| known == name).map_or(name, |(_, other)| other)
     }
 
     fn renamed(&self, statement: &Statement) -> Statement {

@@ -1,7 +1,7 @@
 //! Drives a session at random beside a plain model of its branches, and checks after each step that
 //! the text, the run and the saved work agree, and that Undo reaches all that was typed.
 
-use super::{Click, catch_up, click, followed_link, opened, perform, reloaded, reopened};
+use super::{Click, catch_up, click, followed_link, opened, perform, reloaded, reopened, seek};
 use crate::generated::{ACTIONS, filled, seeded};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -34,6 +34,8 @@ enum Edit {
 #[derive(Clone, Debug)]
 enum Step {
     Click(Click),
+    /// Looks so many milliseconds ahead, and goes back by so many.
+    Watch(u64, u64),
     Jump(Landmark, bool),
     Type(Edit),
     Discard,
@@ -64,7 +66,8 @@ fn step() -> impl Strategy<Value = Step> {
             click => Step::Click(click),
         }),
         1 => filled(FAILING).prop_map(|statement| Step::Click(Click::Act(statement))),
-        3 => any::<Index>().prop_map(|share| Step::Click(Click::Seek(share))),
+        1 => any::<Index>().prop_map(|share| Step::Click(Click::Seek(share))),
+        5 => (0..2_500_u64, 0..2_000_u64).prop_map(|(ahead, back)| Step::Watch(ahead, back)),
         3 => (landmark, any::<bool>()).prop_map(|(landmark, forwards)| Step::Jump(landmark, forwards)),
         10 => edit.prop_map(Step::Type),
         2 => Just(Step::Discard),
@@ -140,6 +143,10 @@ impl Model {
         let is_own_step = !matches!(step, Step::Type(Edit::Lengthen(..) | Edit::Mend));
         match step {
             Step::Click(click) => self.click(click, session),
+            Step::Watch(ahead, back) => {
+                seek(session, session.time() + Time::from_millis(ahead));
+                session.seek(session.time() - Time::from_millis(back));
+            }
             Step::Jump(landmark, forwards) => drop(session.jump(landmark, forwards)),
             Step::Type(edit) => {
                 let text = self.edited(edit);

@@ -2,6 +2,7 @@
 
 use super::{act, catch_up, opened, seek};
 use crate::support::scenarios_in;
+use raftlab::run::Run;
 use raftlab::scenario::Time;
 use raftlab::session::Session;
 
@@ -20,7 +21,7 @@ fn crash_leader(session: &mut Session) -> String {
     name
 }
 
-fn leaders_crashed(run: &raftlab::run::Run) -> usize {
+fn leaders_crashed(run: &Run) -> usize {
     run.story.lines.iter().filter(|line| line.text.contains("the leader, crashes")).count()
 }
 
@@ -111,20 +112,21 @@ fn going_on_in_the_other_run_replays_it() {
 
 #[test]
 fn bundled_scenarios_equal_themselves_and_are_replayed_with_another_seed() {
+    let digest = |run: &Run| run.ending.clone().unwrap().digest;
     for folder in ["lessons", "incidents", "library"] {
         for (path, text) in scenarios_in(&format!("public/scenarios/{folder}")) {
             let mut session = opened(&text);
             let seed = session.run.scenario.header.seed;
             let said = compared(&mut session, "seed", Some(&seed.to_string()));
             let other = &session.what_if.as_ref().unwrap().run;
-            assert_eq!(other.trace.digest(), session.trace().digest(), "{path:?}");
+            assert_eq!(digest(other), digest(&session.run), "{path:?}");
             assert!(said.contains("could not write") && said.contains("the same."), "{said}");
 
             compared(&mut session, "seed", Some(&(seed + 1).to_string()));
-            let shown = session.what_if.as_ref().unwrap().run.trace.digest();
+            let shown = digest(&session.what_if.as_ref().unwrap().run);
             session.adopt_what_if();
             catch_up(&mut session);
-            assert_eq!((session.trace().digest(), &session.mistake), (shown, &None), "{path:?}");
+            assert_eq!((digest(&session.run), &session.mistake), (shown, &None), "{path:?}");
         }
     }
 }

@@ -44,12 +44,18 @@ pub(super) fn is_unsaved(id: &str) -> bool {
     id.ends_with(UNSAVED)
 }
 
-/// The oldest first.
-fn stored_ids() -> BTreeSet<String> {
-    let keys = storage().into_iter().flat_map(|storage| {
-        (0..storage.length().unwrap_or(0)).filter_map(move |place| storage.key(place).ok()?)
-    });
-    keys.filter_map(|key| key.strip_prefix(PREFIX).map(str::to_owned)).collect()
+/// The oldest first. Each is put in its place, because sorting would add to the first download.
+fn stored_ids() -> Vec<String> {
+    let mut ids = Vec::<String>::new();
+    let Some(storage) = storage() else {
+        return ids;
+    };
+    for key in (0..storage.length().unwrap_or(0)).filter_map(|place| storage.key(place).ok()?) {
+        if let Some(id) = key.strip_prefix(PREFIX) {
+            ids.insert(ids.partition_point(|known| known.as_str() < id), id.to_owned());
+        }
+    }
+    ids
 }
 
 fn stored(id: &str) -> Option<String> {
@@ -160,7 +166,7 @@ impl Shelf {
 
     /// The newest first.
     pub fn list(&self) -> Vec<Saved> {
-        let mut ids = stored_ids();
+        let mut ids = BTreeSet::from_iter(stored_ids());
         ids.extend(self.unstored.keys().cloned());
         ids.into_iter().rev().map(|id| self.describe(id)).collect()
     }
