@@ -46,7 +46,7 @@ pub fn set_header(text: &str, key: &str, value: Option<&str>) -> String {
     joined(text, lines.iter().map(String::as_str))
 }
 
-/// `new` has, for each statement after the header, the lines to put in its place, or none to keep it.
+/// For each statement after the header, `new` has the lines that replace it, or none to keep it.
 pub(crate) fn replace_statements(text: &str, new: &[Vec<String>]) -> String {
     let mut lines: Vec<String> = words::lines(text).map(str::to_owned).collect();
     for (old, new) in words::split(text).unwrap_or_default().iter().rev().zip(new.iter().rev()) {

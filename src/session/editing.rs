@@ -6,7 +6,7 @@ use crate::scenario::{ParseError, Scenario};
 use std::rc::Rc;
 
 impl Session {
-    /// Takes what is typed. With a mistake in it, it is kept as a draft and the last good run stays.
+    /// Takes what is typed. A text with a mistake is kept as a draft, and the last good run stays.
     pub fn type_text(&mut self, text: &str) {
         if self.editor_text() == text {
             return;

@@ -1,9 +1,9 @@
 //! Hands a scenario's statements to the other run one by one, so that each means there what it
 //! meant in the first.
 //!
-//! A click is recorded with a node's name, but whoever crashes the leader means the leader. So where
-//! a fault hits one run's leader and not the other's, the other run waits for a leader, or two names
-//! trade places in it. Where neither helps, the runs are not alike, and the script says why.
+//! A click is recorded with a node's name, but whoever crashes the leader means the leader. So
+//! where a fault hits one run's leader and not the other's, the other run waits for a leader, or
+//! two names trade places in it. Where neither helps, the script says why the runs are not alike.
 
 use crate::run::{FailureKind, Run};
 use crate::scenario::{Condition, NodeAction, NodeRef, Request, Statement, Step, Time, edit};

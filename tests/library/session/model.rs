@@ -50,7 +50,10 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let line = || prop_oneof![4 => filled(ACTIONS), 2 => filled(&["wait T"]), 3 => filled(TYPOS), 1 => filled(FAILING)];
+    let line = || {
+        let wait = filled(&["wait T"]);
+        prop_oneof![4 => filled(ACTIONS), 2 => wait, 3 => filled(TYPOS), 1 => filled(FAILING)]
+    };
     let edit = prop_oneof![
         5 => line().prop_map(Edit::AddLine),
         3 => (any::<Index>(), select(&[" # é", " # è", "x", " "][..]))
@@ -68,7 +71,7 @@ fn step() -> impl Strategy<Value = Step> {
         1 => filled(FAILING).prop_map(|statement| Step::Click(Click::Act(statement))),
         1 => any::<Index>().prop_map(|share| Step::Click(Click::Seek(share))),
         5 => (0..2_500_u64, 0..2_000_u64).prop_map(|(ahead, back)| Step::Watch(ahead, back)),
-        3 => (landmark, any::<bool>()).prop_map(|(landmark, forwards)| Step::Jump(landmark, forwards)),
+        3 => (landmark, any::<bool>()).prop_map(|(to, forwards)| Step::Jump(to, forwards)),
         10 => edit.prop_map(Step::Type),
         2 => Just(Step::Discard),
         2 => select(SETTINGS).prop_map(|(key, value)| Step::Rerun(key, value)),

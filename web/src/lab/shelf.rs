@@ -142,8 +142,8 @@ impl Shelf {
         }
         let is_news = self.unstored.insert(id.to_owned(), work.clone()).is_none();
         (is_news && !is_unsaved(id)).then_some(
-            "The browser's storage is full or turned off, so this work lasts only as long as the tab. \
-             Keep it with Share, or delete older work under Open.",
+            "The browser's storage is full or turned off, so this work lasts only as long as the \
+             tab. Keep it with Share, or delete older work under Open.",
         )
     }
 

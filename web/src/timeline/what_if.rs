@@ -31,11 +31,15 @@ pub fn question(close: Callback<()>) -> AnyView {
         .into_any()
     };
     vec![
-        paragraph("", "Run the same statements with one setting changed, and see both timelines. A fault that hits this run's leader hits the other run's leader there."),
+        paragraph(
+            "",
+            "Run the same statements with one setting changed, and see both timelines. Where it \
+             can, a fault that hits this run's leader hits the other run's leader too.",
+        ),
         choice("Setting to change", labels, first, move |place| {
- chosen.set(place);
- complaint.set(String::new());
- }),
+            chosen.set(place);
+            complaint.set(String::new());
+        }),
         live(change),
         live(move || paragraph("complaint", complaint.get())),
     ]

@@ -98,10 +98,11 @@ impl Field {
                     let (shown, own) = (if option.is_empty() { "any".to_owned() } else { option.clone() }, option.clone());
                     view! { <option value=option prop:selected=move || self.raw() == own>{shown}</option> }
                 };
+                let options = each(options, move |name| option(name).into_any());
                 view! {
                     <label class="field">
                         <span>{label}</span>
-                        <select aria-label=label on:change=on_input>{each(options, move |name| option(name).into_any())}</select>
+                        <select aria-label=label on:change=on_input>{options}</select>
                     </label>
                 }
                 .into_any()
@@ -114,9 +115,15 @@ impl Field {
                         value.write().retain(|other| *other != own);
                         value.write().extend(event_target_checked(&event).then(|| own.clone()));
                     };
-                    view! { <label class="check"><input type="checkbox" prop:checked=is_ticked on:change=toggle />{option}</label> }
+                    view! {
+                        <label class="check">
+                            <input type="checkbox" prop:checked=is_ticked on:change=toggle />
+                            {option}
+                        </label>
+                    }
                 };
-                view! { <fieldset><legend>{label}</legend>{each(options, move |name| option(name).into_any())}</fieldset> }.into_any()
+                let options = each(options, move |name| option(name).into_any());
+                view! { <fieldset><legend>{label}</legend>{options}</fieldset> }.into_any()
             }
         }
     }
