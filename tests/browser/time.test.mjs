@@ -160,9 +160,9 @@ it("a story line opens to its reason, and an entry to its journey", async (lab) 
   await lab.seek("End");
   await lab.page.getByLabel("Every vote and rejection").check();
   await lab.page.getByRole("button", { name: /n2 votes for n1 in term 1/ }).click();
-  await lab.sees("It has given no other vote in term 1", ".why");
+  await lab.sees("It remembers no other vote in term 1", ".why");
   await lab.page.getByTitle(/^n2 #2: x=1/).click();
-  await lab.sees("Committed, so it is there for good", ".inspector");
+  await lab.sees("Committed. Held by", ".inspector");
   assert.ok((await lab.page.locator(".inspector li").count()) >= 6);
   await lab.page.locator("#timeline .call").first().click();
   await lab.sees("The call “x=1”", ".inspector");
