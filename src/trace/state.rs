@@ -274,11 +274,17 @@ impl State {
     fn deliver(&mut self, id: MessageId) {
         use MessageKind::{Append, AppendResponse, Heartbeat, HeartbeatResponse, Snapshot};
         self.land(id, None);
-        if let Some((Flight { message, .. }, _)) = &self.landed
-            && let Append | AppendResponse | Heartbeat | HeartbeatResponse | Snapshot = message.kind
-            && let recipient = &mut self.nodes[message.to.slot()]
-            && message.term >= recipient.belief.term
-        {
+        let Some((Flight { message, .. }, _)) = &self.landed else {
+            return;
+        };
+        let recipient = &mut self.nodes[message.to.slot()];
+        let Belief { role, term, .. } = recipient.belief;
+        let counts = match message.kind {
+            Append | Heartbeat | Snapshot => message.term >= term,
+            AppendResponse | HeartbeatResponse => (role, term) == (Role::Leader, message.term),
+            _ => false,
+        };
+        if counts {
             *grown(&mut recipient.heard, message.from.slot()) = Some(self.time);
         }
     }

@@ -199,8 +199,11 @@ const CLAIMS: &[(&str, Check)] = &[
         let node = &at.before[at.node(said[1])];
         node.commit >= number(said[0]) && node.applied == number(said[2])
     }),
-    // Every other line has a cause that the trace shows.
-    ("The cause is not known", |at, _| at.line.text.contains("times out")),
+    // After a change of its clock, the trace does not show when a leader's last check was.
+    ("The cause is not known", |at, _| {
+        let has_new_clock = at.before[at.subject].backlog.tick > Time::ZERO;
+        at.line.text.contains("times out") || at.line.text.contains("steps down") && has_new_clock
+    }),
     ("#K", |at, said| {
         let is_that = |record: &Record| match record.event {
             Event::Appended { index, .. } => index == number(said[0]),
