@@ -34,6 +34,20 @@ it("a link to an etcd cluster waits for the rest, and then runs as on the comman
   assert.equal(await lab.digest(), JSON.parse(raftlab(["run", "--json", "-"], ETCD).stdout).digest);
 });
 
+it("prints raft-rs's messages from the descriptors that the build has stripped", async (lab) => {
+  const text = `raftlab 1
+    cluster 3
+    wait until settled
+    add n4 &
+    add n5
+    expect @leader logged "changes {node_id: 5}"
+    put x 1`;
+  await lab.visit();
+  await lab.open(text);
+  const native = JSON.parse(raftlab(["run", "--json", "-"], text).stdout);
+  assert.deepEqual([native.ok, await lab.digest()], [true, native.digest]);
+});
+
 it("a rest that cannot be loaded is reported, and the playground works on", async (lab) => {
   (await holdRest(lab.page))((route) => route.fulfill({ body: "<!doctype html>Sign in to this network" }));
   await lab.visit();
