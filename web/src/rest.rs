@@ -10,7 +10,7 @@ use crate::editor::{self, Editor};
 use crate::etcd::{Exits, Terminal};
 use crate::gallery::{Acts, Incidents};
 use crate::inspector::Inspector;
-use crate::lab::{Lab, Part, Rest};
+use crate::lab::{Lab, Part, Rest, lab};
 use crate::search::{FindBugs, Hunt, draw_calls};
 use crate::teach::{self, CaptionBar, Course, Embedded, Presentation};
 use crate::timeline::{self, Comparison};
@@ -18,6 +18,7 @@ use crate::ui::effect;
 use crate::{dialogs, shell};
 use leptos::prelude::*;
 use raftlab::run::Run;
+use raftlab::story::calls_around;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 pub fn load_when_wanted(lab: Lab) {
@@ -35,7 +36,9 @@ fn load(app: Owner) -> Result<Rest, SplitLoaderError> {
     app.with(|| {
         Hunt::provide();
         Desk::provide();
-        editor::announce_warnings(crate::lab::lab());
+        editor::announce_warnings(lab());
+        teach::tutor().follow_runs();
+        shell::listen_for_lessons(lab(), teach::tutor());
     });
     Ok(Rest { draw, start: Run::new, demo: || teach::demo_episode(1) })
 }
@@ -59,7 +62,9 @@ fn draw(part: &Part) -> AnyView {
         Part::Exits => view! { <Exits /> }.into_any(),
         Part::Comparison => view! { <Comparison /> }.into_any(),
         Part::Spoken => view! { <Spoken /> }.into_any(),
-        Part::Calls(ref calls) => draw_calls(calls),
+        Part::Calls(ref violation) => {
+            draw_calls(&lab().peek(|session| calls_around(violation, session.trace())))
+        }
         Part::Open(close) => dialogs::open::content(close),
         Part::Settings(close) => dialogs::settings::content(close),
         Part::Share(close) => dialogs::share::content(close),

@@ -76,6 +76,16 @@ impl Guide {
         let open = without_moves(session.text(), session.run.scenario.clone());
         let first = first_lesson(session.work()).filter(|(_, first)| !rewords(&open.1, first));
         let (text, lesson) = first.unwrap_or(open);
+        Guide::of(text, lesson)
+    }
+
+    /// Has no lesson and no stops, for a page that has yet to load the code for them.
+    pub fn idle(session: &Session) -> Guide {
+        let header = session.run.scenario.header.clone();
+        Guide::of(String::new(), Scenario { header, steps: Vec::new() })
+    }
+
+    fn of(text: String, lesson: Scenario) -> Guide {
         Guide {
             text,
             lesson,

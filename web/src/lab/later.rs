@@ -3,8 +3,8 @@
 use super::{Lab, Page, lab};
 use crate::ui::{live, paragraph};
 use leptos::prelude::*;
+use raftlab::check::Violation;
 use raftlab::session::{Start, Work};
-use raftlab::story::ClientCall;
 
 /// A dialog's part carries the way to close it.
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub enum Part {
     Exits,
     Comparison,
     Spoken,
-    Calls(Vec<ClientCall>),
+    Calls(Violation),
     Open(Callback<()>),
     Settings(Callback<()>),
     Share(Callback<()>),

@@ -7,7 +7,7 @@ use crate::ui::{button, drawn, paragraph};
 use leptos::prelude::*;
 use raftlab::check::Violation;
 use raftlab::session::{Halt, Session};
-use raftlab::story::{Present, calls_around};
+use raftlab::story::Present;
 use raftlab::trace::Status as Process;
 
 /// Those that the playhead has passed.
@@ -17,17 +17,10 @@ fn violations(session: &Session) -> Vec<Violation> {
 }
 
 fn badges(session: &Session) -> Vec<(&'static str, String)> {
-    let mut badges = Vec::new();
-    let version = session.run.story.settings().etcd_version();
+    let (mut badges, settings) = (Vec::new(), &session.trace().settings);
+    let version = settings.etcd_version();
     badges.extend(version.map(|version| ("", format!("A model of etcd {version} on raft-rs"))));
-    badges.extend(
-        session
-            .run
-            .story
-            .settings()
-            .mistake
-            .map(|mistake| ("warn", format!("Deliberate mistake: {mistake}"))),
-    );
+    badges.extend(settings.mistake.map(|it| ("warn", format!("Deliberate mistake: {it}"))));
     if !session.state().those(|node| node.status == Process::Panicked).is_empty() {
         badges.push(("bad", "raft-rs panicked".to_owned()));
     }
@@ -78,7 +71,7 @@ fn Breach() -> impl IntoView {
         move || lab.read(violations).pop(),
         move |latest| {
             let banner = latest.clone().map(|violation| {
-            let calls = lab.peek(|session| calls_around(&violation, session.trace()));
+            let calls = Part::Calls(violation.clone());
             let Violation { kind, time, cursor, breach } = violation;
             let call = breach.calls.last().copied();
             let show = move || {
@@ -89,7 +82,7 @@ fn Breach() -> impl IntoView {
                 <div class="banner bad" role="alert">
                     <p><b>{format!("Violation of {kind} at {} s. ", time.clock())}</b>{breach.message}</p>
                     {button("Go there", show)}
-                    {once_loaded(Part::Calls(calls))}
+                    {once_loaded(calls)}
                 </div>
             }
         });

@@ -8,7 +8,7 @@ use leptos::ev::keydown;
 use leptos::prelude::*;
 use raftlab::session::Session;
 use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
+use web_sys::{HtmlElement, KeyboardEvent};
 
 fn open_sheet() {
     if let Ok(Some(button)) = document().query_selector("#shortcuts > button") {
@@ -16,25 +16,28 @@ fn open_sheet() {
     }
 }
 
-pub fn listen(lab: Lab, tutor: Tutor) {
+/// Calls `act` with each key in lower case, and with whether Control or Command is held too.
+/// It tells whether it has used the key.
+fn on_keys(act: impl Fn(&str, bool, &KeyboardEvent) -> bool + 'static) {
     window_event_listener(keydown, move |event| {
-        let is_in = |selector| browser::is_within(&event, selector);
-        if event.default_prevented() || event.alt_key() || is_in("input, textarea, select, dialog")
-        {
-            return;
-        }
+        let is_for_a_control = browser::is_within(&event, "input, textarea, select, dialog");
         let (key, has_control) = (event.key().to_lowercase(), event.ctrl_key() || event.meta_key());
-        match (key.as_str(), has_control) {
-            (_, false) if key.len() == 1 && key != " " && !shortcuts::letters_are_on() => return,
+        let is_off = !has_control && key.len() == 1 && key != " " && !shortcuts::letters_are_on();
+        if !(event.default_prevented() || event.alt_key() || is_for_a_control || is_off)
+            && act(&key, has_control, &event)
+        {
+            event.prevent_default();
+        }
+    });
+}
+
+pub fn listen(lab: Lab, tutor: Tutor) {
+    on_keys(move |key, has_control, event| {
+        match (key, has_control) {
             ("?", false) => open_sheet(),
-            _ if lab.page.get_untracked() != Page::Playground => return,
-            ("n", false) => tutor.next(),
-            ("p", false) => tutor.back(),
+            _ if lab.page.get_untracked() != Page::Playground => return false,
             ("f", false) => tutor.present(),
-            (digit, false) if let Ok(option @ 1..) = digit.parse::<usize>() => {
-                tutor.predict(option - 1)
-            }
-            (" ", false) if !is_in("button, summary, a") => {
+            (" ", false) if !browser::is_within(event, "button, summary, a") => {
                 lab.playing.update(|playing| *playing = !*playing)
             }
             ("arrowleft", false) => lab.go(Session::step_back),
@@ -42,8 +45,22 @@ pub fn listen(lab: Lab, tutor: Tutor) {
             ("escape", false) => lab.select(Selection::Cluster),
             ("z", true) if !event.shift_key() => lab.go(Session::undo),
             ("z" | "y", true) => lab.go(Session::redo),
-            _ => return,
+            _ => return false,
         }
-        event.prevent_default();
+        true
+    });
+}
+
+/// The keys that move from stop to stop, and answer a question.
+pub fn listen_for_lessons(lab: Lab, tutor: Tutor) {
+    on_keys(move |key, has_control, _| {
+        match key {
+            _ if has_control || lab.page.get_untracked() != Page::Playground => return false,
+            "n" => tutor.next(),
+            "p" => tutor.back(),
+            digit if let Ok(option @ 1..) = digit.parse::<usize>() => tutor.predict(option - 1),
+            _ => return false,
+        }
+        true
     });
 }

@@ -3,6 +3,7 @@
 mod keys;
 mod shortcuts;
 
+pub use keys::listen_for_lessons;
 pub use shortcuts::{letters_are_on, sheet as shortcuts_sheet};
 
 use crate::lab::{Lab, Notice, NoticeKind, Page, Part, lab, later, once_loaded};
@@ -18,14 +19,16 @@ use raftlab::story::LIBRARY;
 pub fn App() -> impl IntoView {
     let lab = Lab::start();
     rest::load_when_wanted(lab);
-    let tutor = Tutor::start(lab);
+    let tutor = Tutor::provide(lab);
     keys::listen(lab, tutor);
     window_event_listener_untyped("raftlab-update", move |_| {
         lab.tell("A new version of Raftlab is ready. It starts at the next reload.");
     });
     dialogs::open::accept_drops(lab);
     effect(move || {
+        // A browser keeps titles in its history, and a report's run has members' names in its own.
         let title = lab.read_text(|session| session.run.scenario.header.title.clone());
+        let title = title.filter(|_| !lab.is_unsaved());
         let view = Page::OTHERS.iter().find(|(page, ..)| *page == lab.page.get());
         let title = view.map(|(.., name)| (*name).to_owned()).or(title);
         document()

@@ -37,7 +37,7 @@ pub struct Tutor {
     progress: RwSignal<Progress>,
     /// Where the progress is stored, if it is.
     key: StoredValue<Option<memory::Key>>,
-    has_answer_ahead: Memo<bool>,
+    has_answer_ahead: RwSignal<bool>,
     pub is_presenting: RwSignal<bool>,
 }
 
@@ -54,18 +54,33 @@ pub fn tutor() -> Tutor {
 }
 
 impl Tutor {
-    pub fn start(lab: Lab) -> Tutor {
-        let guide = RwSignal::new_local(lab.peek(Guide::open));
-        let reached = Memo::new(move |_| lab.read(|session| guide.read().place(session)));
+    /// It guides nothing until [`Tutor::follow_runs`], whose code loads after the first frame.
+    pub fn provide(lab: Lab) -> Tutor {
         let tutor = Tutor {
             lab,
-            guide,
+            guide: RwSignal::new_local(lab.peek(Guide::idle)),
             progress: RwSignal::default(),
             key: StoredValue::default(),
-            has_answer_ahead: Memo::new(move |_| guide.read().has_answer_ahead(reached.get())),
+            has_answer_ahead: RwSignal::default(),
             is_presenting: RwSignal::default(),
         };
         provide_context(tutor);
+        effect(move || {
+            lab.openings();
+            if browser::prefers_stillness() && !untrack(|| tutor.is_demo()) {
+                lab.playing.set(false);
+            }
+        });
+        tutor
+    }
+
+    pub fn follow_runs(self) {
+        let (tutor, Tutor { lab, guide, .. }) = (self, self);
+        let reached = Memo::new(move |_| lab.read(|session| guide.read().place(session)));
+        effect(move || {
+            let is_ahead = guide.read().has_answer_ahead(reached.get());
+            set_if_new(tutor.has_answer_ahead, is_ahead);
+        });
         let before = Cell::new(None);
         effect(move || {
             let opening = lab.openings();
@@ -99,7 +114,6 @@ impl Tutor {
                 tutor.progress.set(Progress::default());
             }
         });
-        tutor
     }
 
     fn open(self) {
@@ -114,9 +128,6 @@ impl Tutor {
                 (progress.place, progress.predictions) = Default::default();
             }
             lab.go(|session| guide.go_to(session, progress.place));
-        }
-        if browser::prefers_stillness() && !self.is_demo() {
-            lab.playing.set(false);
         }
         self.guide.set(guide);
         self.progress.set(progress);
