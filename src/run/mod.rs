@@ -68,7 +68,7 @@ impl Run {
         Run {
             etcd: None,
             sim,
-            story: Story::new(scenario.header.settings()),
+            story: Story::default(),
             trace: Trace::new(scenario.header.settings()),
             scenario,
             checkers: Checkers::default(),
@@ -258,7 +258,7 @@ impl Run {
         let known = self.checkers.violations.len();
         self.checkers.observe(event, &self.trace);
         for violation in &self.checkers.violations[known..] {
-            self.story.tell_violation(violation);
+            self.story.tell_violation(violation, &self.trace.settings);
         }
         match *event {
             Event::Believes { belief: Belief { role: Role::Leader, term, .. }, .. } => {

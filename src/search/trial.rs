@@ -69,7 +69,7 @@ impl Trial {
     }
 
     pub fn settings(&self) -> &Settings {
-        self.run.story.settings()
+        &self.run.trace.settings
     }
 
     pub fn failure(&self) -> Option<&Failure> {

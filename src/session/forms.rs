@@ -60,7 +60,7 @@ impl Session {
             Statement::Set(Setting::DiskLatency(latency)) => Some(latency),
             _ => None,
         });
-        latest.unwrap_or(self.run.story.settings().disk_latency)
+        latest.unwrap_or(self.run.trace.settings.disk_latency)
     }
 
     /// The first of `n1`, `n2`, … that comes after every node at the playhead.

@@ -138,7 +138,7 @@ impl Session {
         let upcoming = story.lines.get(story.until(state.cursor).len()).map(|line| line.time);
         let last_line = self.run.ending.as_ref().map(|ending| ending.time);
         let quiet_for = upcoming.or(last_line).unwrap_or_default() - self.time;
-        let usual = story.settings().election_timeout.0 as f64 / 1e6;
+        let usual = self.trace().settings.election_timeout.0 as f64 / 1e6;
         let hurried = (4.0 * quiet_for.0 as f64 / QUIET.0 as f64 - 4.0 * usual).max(usual);
 
         // Under a load, entries are always on their way, and only elections are worth slowing for.

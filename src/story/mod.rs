@@ -69,11 +69,11 @@ impl Topic {
     }
 }
 
+#[derive(Default)]
 pub struct Story {
     pub lines: Vec<Line>,
     /// A search reads no story, and saves the work.
     pub(crate) is_muted: bool,
-    settings: Settings,
     /// By how much lines have been longer than any sentence of ours.
     quoted_bytes: usize,
     open_calls: clients::OpenCalls,
@@ -82,21 +82,6 @@ pub struct Story {
 }
 
 impl Story {
-    pub(crate) fn new(settings: Settings) -> Story {
-        Story {
-            lines: Vec::new(),
-            is_muted: false,
-            settings,
-            quoted_bytes: 0,
-            open_calls: Default::default(),
-            broken_at: None,
-        }
-    }
-
-    pub fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
     /// The present at `now`, when the run's state is `state`.
     pub fn status(&self, trace: &Trace, state: &State, now: Time) -> Present {
         let is_safe = self.broken_at.is_none_or(|cursor| cursor > state.cursor);
@@ -148,11 +133,11 @@ impl Story {
         }
     }
 
-    pub(crate) fn tell_violation(&mut self, violation: &Violation) {
+    pub(crate) fn tell_violation(&mut self, violation: &Violation, settings: &Settings) {
         let Violation { kind, time, cursor, ref breach } = *violation;
         self.broken_at.get_or_insert(cursor);
         let text = format!("Safety is broken ({kind}). {}", breach.message);
-        let why = faults::promise(kind, self.settings.mistake);
+        let why = faults::promise(kind, settings.mistake);
         self.lines.push(Line {
             cursor,
             time,

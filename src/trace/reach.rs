@@ -1,4 +1,4 @@
-//! What a state allows: who hears whom, who could win an election, and whether writes can commit.
+//! What a state allows: who hears whom, and who could win an election.
 
 use super::{Logs, NodeId, NodeSet, State, Status};
 
@@ -25,7 +25,8 @@ impl State {
         self.reachable(candidate).filter(|voter| freshness(voter) <= freshness(candidate))
     }
 
-    pub fn can_commit(&self, leader: NodeId) -> bool {
+    /// Goes by links and terms alone. [`super::Forecast`] tells whether a write would commit.
+    pub fn leads_a_majority(&self, leader: NodeId) -> bool {
         let node = &self[leader];
         node.is_leader()
             && node.status == Status::Up

@@ -167,7 +167,7 @@ impl Schedule<'_> {
         if self.trial.state()[old].is_leader() {
             self.until(Condition::Different(NodeRef::Leader, self.trial.name(old)))?;
         }
-        let new = self.leader().filter(|new| self.trial.state().can_commit(*new))?;
+        let new = self.leader().filter(|new| self.trial.state().leads_a_majority(*new))?;
         let put = self.trial.fresh_put(super::KEYS[0]);
         self.trial.ask(put, Some(new), false);
         let running = self.trial.state().those(NodeState::is_running);

@@ -77,7 +77,7 @@ impl Schedule<'_> {
     /// Brings on an election, if the leader is too healthy for one.
     pub(super) fn unseat(&mut self) -> Option<()> {
         let state = self.trial.state();
-        let leader = state.leader().filter(|leader| state.can_commit(*leader))?;
+        let leader = state.leader().filter(|leader| state.leads_a_majority(*leader))?;
         let way =
             self.allowed_strike([Strike::Isolate, Strike::Isolate, Strike::Pause, Strike::Crash]);
         self.strike_at(way.unwrap_or(Strike::Transfer), leader)

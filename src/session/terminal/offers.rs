@@ -32,7 +32,7 @@ impl Completions {
 impl Session {
     /// `before` is the text up to the caret.
     pub fn complete(&self, before: &str) -> Completions {
-        let Some(version) = self.run.story.settings().etcd_version() else {
+        let Some(version) = self.run.trace.settings.etcd_version() else {
             return Completions::default();
         };
         let joined = before.replace("\\\n", " ");

@@ -161,7 +161,7 @@ impl Script {
     }
 
     fn wait_for_leader(&self, other: &Run) -> Statement {
-        let timeouts = Time(PATIENCE * other.story.settings().election_timeout.0);
+        let timeouts = Time(PATIENCE * other.trace.settings.election_timeout.0);
         let is_settled = self.first.state.is_settled();
         Statement::WaitUntil {
             condition: if is_settled { Condition::Settled } else { Condition::Leader },

@@ -166,7 +166,7 @@ impl Lab {
         let start = self.peek(|session| session.start);
         let session =
             if is_deadly { Session::hold_back(&work, start) } else { Session::open(work, start) };
-        self.tab.set(match (&session.mistake, &session.run.story.settings().etcd) {
+        self.tab.set(match (&session.mistake, &session.run.trace.settings.etcd) {
             (Some(_), _) => Tab::Scenario,
             (None, Some(_)) => Tab::Terminal,
             (None, None) => Tab::Story,
