@@ -161,3 +161,12 @@ it("a log of ten thousand entries can be read anywhere", async (lab) => {
   await lab.page.getByLabel("Show from index").fill("1");
   await lab.sees("snapshot to #", ".entry.snapshot");
 });
+
+it("a side on which a leader commits is not said to lack a quorum", async (lab) => {
+  await lab.visit();
+  await lab.open(readFileSync(join(root, "tests/sentences/status-split-brain.raft"), "utf8"));
+  await lab.seek("End");
+  await lab.sees("That is not legal", ".sentence");
+  await lab.sees("1 of 1 · quorum", ".island");
+  assert.equal(await lab.page.locator(".island.minority").count(), 0);
+});

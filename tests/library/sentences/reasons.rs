@@ -200,7 +200,7 @@ const CLAIMS: &[(&str, Check)] = &[
         node.commit >= number(said[0]) && node.applied == number(said[2])
     }),
     // After a change of its clock, the trace does not show when a leader's last check was.
-    ("The cause is not known", |at, _| {
+    ("The cause is not known\\.", |at, _| {
         let has_new_clock = at.before[at.subject].backlog.tick > Time::ZERO;
         at.line.text.contains("times out") || at.line.text.contains("steps down") && has_new_clock
     }),

@@ -48,7 +48,11 @@ fn class(has_quorum: bool, is_whole: bool) -> &'static str {
 
 fn of_raft(session: &Session, island: Island) -> Shore {
     let (state, trace) = (session.state(), session.trace());
-    let (config, awake) = (state.config, island.nodes & state.awake());
+    let awake = island.nodes & state.awake();
+    // A leader with an older configuration may have a majority where the newest has none.
+    let own_configs = awake.iter().filter(|id| state[*id].is_leader()).map(|id| state[id].config);
+    let mut configs = [state.config].into_iter().chain(own_configs);
+    let config = configs.find(|config| config.is_quorum(awake)).unwrap_or(state.config);
     let has_quorum = config.is_quorum(awake);
     let count = |half: NodeSet| format!("{} of {}", (half & awake).len(), half.len());
     let needs = |spell: &dyn Fn(NodeSet) -> String| {

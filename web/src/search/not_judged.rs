@@ -36,7 +36,8 @@ pub fn Unjudged() -> impl IntoView {
             }
             let reasons: Vec<_> =
                 sentences.iter().map(|it| paragraph("", format!("Not judged for {it}"))).collect();
-            view! { <details class="unjudged"><summary>"What was not judged, and why"</summary>{reasons}</details> }
+            let summary = format!("What was not judged, and why ({})", sentences.len());
+            view! { <details class="unjudged"><summary>{summary}</summary>{reasons}</details> }
                 .into_any()
         },
     )
