@@ -97,6 +97,24 @@ impl Condition {
         }
     }
 
+    /// The same nodes as [`Condition::nodes`].
+    pub(super) fn nodes_mut(&mut self) -> Vec<&mut NodeRef> {
+        match self {
+            Condition::Same(first, second)
+            | Condition::Different(first, second)
+            | Condition::Compare(first, _, _, Operand::Of(second, _)) => vec![first, second],
+            Condition::Is(node, _)
+            | Condition::Compare(node, ..)
+            | Condition::Members(_, Operand::Of(node, _))
+            | Condition::Log(node, _)
+            | Condition::Logged(node, _)
+            | Condition::Exited(node, _) => vec![node],
+            Condition::Voters(nodes) => nodes.iter_mut().collect(),
+            Condition::Not(condition) => condition.nodes_mut(),
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn read(reader: &mut Reader) -> Parsed<Condition> {
         // A loop, not recursion: a line of a million `not`s must not overflow the stack.
         let mut nots = 0_usize;

@@ -2,7 +2,7 @@
 
 use super::parse::is_header;
 use super::words::{self, Word};
-use super::{Condition, Filter, NodeRef, Operand, Statement, Subject, Teaching};
+use super::{Filter, NodeRef, Statement, Subject, Teaching};
 
 fn line_ending(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
@@ -73,7 +73,7 @@ impl Statement {
         match self {
             Statement::WaitUntil { condition, .. }
             | Statement::Expect(condition)
-            | Statement::Teach(Teaching::Option(_, condition)) => condition_nodes(condition),
+            | Statement::Teach(Teaching::Option(_, condition)) => condition.nodes_mut(),
             Statement::Teach(Teaching::Check(statement) | Teaching::Solution(statement)) => {
                 statement.nodes_mut()
             }
@@ -101,22 +101,5 @@ impl Statement {
             }
             _ => Vec::new(),
         }
-    }
-}
-
-fn condition_nodes(condition: &mut Condition) -> Vec<&mut NodeRef> {
-    match condition {
-        Condition::Same(first, second)
-        | Condition::Different(first, second)
-        | Condition::Compare(first, _, _, Operand::Of(second, _)) => vec![first, second],
-        Condition::Is(node, _)
-        | Condition::Compare(node, ..)
-        | Condition::Members(_, Operand::Of(node, _))
-        | Condition::Log(node, _)
-        | Condition::Logged(node, _)
-        | Condition::Exited(node, _) => vec![node],
-        Condition::Voters(nodes) => nodes.iter_mut().collect(),
-        Condition::Not(condition) => condition_nodes(condition),
-        _ => Vec::new(),
     }
 }

@@ -113,7 +113,7 @@ fn reception(scene: Scene, id: CallId, node: NodeId) -> Option<String> {
 fn read_at_leader(scene: Scene, node: NodeId) -> String {
     let leader = &scene.state[node];
     let asked: NodeSet = scene.sent_by(node, MessageKind::Heartbeat).map(|beat| beat.to).collect();
-    if !has_committed_in_term(scene, node) {
+    if !scene.forecast().has_committed_in_term(node) {
         "It has committed nothing in its own term yet, so it cannot vouch for a read.".to_owned()
     } else if !asked.is_empty() {
         let asked = scene.trace.names(asked);
@@ -129,13 +129,8 @@ fn read_at_leader(scene: Scene, node: NodeId) -> String {
     }
 }
 
-fn has_committed_in_term(scene: Scene, id: NodeId) -> bool {
-    let (node, logs) = (&scene.state[id], &scene.trace.logs);
-    logs.term(logs.ancestor(node.log.last, node.commit)) == node.belief.term
-}
-
 fn is_local(scene: Scene, id: CallId) -> bool {
-    let reads_locally = scene.trace.settings.reads == Reads::Local && !scene.state.is_etcd();
+    let reads_locally = scene.trace.settings.reads == Reads::Local;
     matches!(scene.trace.calls[id].operation, Operation::Get { local, .. } if local || reads_locally)
 }
 
@@ -151,7 +146,7 @@ fn forwarded_to(scene: Scene, id: CallId, node: NodeId) -> Option<NodeId> {
 fn drops_read(scene: Scene, id: CallId, node: NodeId) -> bool {
     let state = &scene.state[node];
     let has_no_way = match state.is_leader() {
-        true => !has_committed_in_term(scene, node),
+        true => !scene.forecast().has_committed_in_term(node),
         false => state.belief.leader.is_none(),
     };
     matches!(scene.trace.calls[id].operation, Operation::Get { .. })
@@ -236,7 +231,8 @@ fn unanswered(scene: Scene, id: CallId, stage: Option<&Stage>) -> String {
         logs.find_map(|last| scene.trace.logs.find_in(last, index, term))
     };
     let is_read = matches!(call.operation, Operation::Get { .. });
-    let obstacle = scene.forecast().obstacle(node).filter(|_| state.is_leader() && !is_read);
+    let obstacle =
+        (state.is_leader() && !is_read).then(|| scene.forecast().obstacle(node)).flatten();
     let progress = match stage {
         Some(&Stage::Dropped(node)) => Some(format!("{} dropped the read.", scene.name(node))),
         Some(&Stage::Forwarded(leader)) => {

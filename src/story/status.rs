@@ -47,9 +47,10 @@ impl Status<'_> {
         let forecast = self.forecast;
         let is_stuck = !forecast.has_able_leader() && forecast.successors().is_empty();
         let Some(id) = self.state.leader() else {
-            let (headline, writes) = match forecast.is_hopeless() {
-                true => ("No leader, so no write can commit.", Writes::Fail),
-                false => ("No leader, so writes must wait.", Writes::Uncertain),
+            let (headline, writes) = if is_stuck {
+                ("No leader, so no write can commit.", Writes::Fail)
+            } else {
+                ("No leader, so writes must wait.", Writes::Uncertain)
             };
             let (detail, outlook) = self.election(is_stuck);
             return Present { headline: headline.to_owned(), detail, outlook, writes, is_stuck };
@@ -57,7 +58,7 @@ impl Status<'_> {
         let prospect = forecast.prospect(id);
         let writes = match prospect {
             Prospect::Commits => Writes::Commit,
-            Prospect::Blocked(_) if forecast.is_hopeless() => Writes::Fail,
+            Prospect::Blocked(_) if forecast.is_hopeless(id) => Writes::Fail,
             _ => Writes::Uncertain,
         };
         let mut detail = match &prospect {

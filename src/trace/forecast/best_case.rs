@@ -28,14 +28,12 @@ impl Forecast<'_> {
         (!may_change).then_some(Obstacle::NoQuorum(hindered))
     }
 
-    /// Whether a write fails that is made now, whoever may be elected while its client waits.
-    pub fn is_hopeless(self) -> bool {
+    /// Whether a write fails that goes to the leader `id` now, whoever may be elected while its
+    /// client waits.
+    pub fn is_hopeless(self, id: NodeId) -> bool {
         if self.has_able_leader() {
             return false;
         }
-        let Some(id) = self.state.leader() else {
-            return self.successors().is_empty();
-        };
         let leader = &self.state[id];
         // A client stays with the leader that has taken its write, and otherwise tries again.
         let takes_it = leader.config.members().contains(id)

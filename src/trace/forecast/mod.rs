@@ -95,6 +95,12 @@ impl Forecast<'_> {
         self.unapplied_change(id).filter(|change| change.index <= self.state[id].commit)
     }
 
+    /// Until it has, a leader vouches for no read.
+    pub fn has_committed_in_term(self, id: NodeId) -> bool {
+        let (node, logs) = (&self.state[id], &self.trace.logs);
+        logs.term(logs.ancestor(node.log.last, node.commit)) == node.belief.term
+    }
+
     fn makes(self, mistake: Mistake) -> bool {
         self.trace.settings.mistake == Some(mistake)
     }

@@ -55,9 +55,7 @@ impl Forecast<'_> {
 
     /// etcd proposes nothing until its leader has committed an entry of its own term.
     fn wait_for_first_commit(self, id: NodeId, commit: Time) -> Time {
-        let (leader, logs) = (&self.state[id], &self.trace.logs);
-        let is_new = logs.term(logs.ancestor(leader.log.last, leader.commit)) < leader.belief.term;
-        times((self.state.is_etcd() && is_new).into(), commit)
+        times((self.state.is_etcd() && !self.has_committed_in_term(id)).into(), commit)
     }
 
     /// How long the leader's own disk may keep it from sending.
