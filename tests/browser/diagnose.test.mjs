@@ -23,7 +23,13 @@ async function diagnose(lab, text) {
 async function copied(lab, button) {
   await lab.page.evaluate(() => navigator.clipboard.writeText(""));
   await lab.click(button);
-  return (await lab.page.waitForFunction(() => navigator.clipboard.readText())).jsonValue();
+  // `waitForFunction` takes any promise for success, so it would read the clipboard only once.
+  const poll = async () => {
+    let text = "";
+    while (!text) text = await navigator.clipboard.readText();
+    return text;
+  };
+  return (await lab.page.waitForFunction(poll)).jsonValue();
 }
 
 it(
@@ -142,8 +148,7 @@ it("a long log shows progress, can be cancelled, and is folded around its eviden
   await lab.page.getByRole("progressbar").waitFor();
   await lab.click("Cancel");
   await lab.sees("long.log", ".files");
-  await lab.click("Diagnose");
-  await lab.page.getByText(/Reading the report… [1-9]/).waitFor();
+  await lab.glimpses(/Reading the report… [1-9]/, ".diagnose", () => lab.click("Diagnose"));
   await lab.sees("150011", ".line.marked");
   const shown = await lab.page.locator(".line").count();
   assert.ok(shown < 100, `${shown} lines`);

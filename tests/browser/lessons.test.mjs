@@ -23,7 +23,7 @@ async function skipTo(lab, from, to) {
 }
 
 async function type(lab, move) {
-  await lab.page.locator(".badge.busy").waitFor({ state: "detached" });
+  await lab.caughtUp();
   await lab.page.getByLabel("Or type a move").fill(move);
   await lab.page.keyboard.press("Enter");
   await lab.page.waitForFunction(() => !document.querySelector(".attempt input").value);
@@ -212,7 +212,7 @@ it("goes on from one episode of the demo to the next, and leaves nothing behind"
   await lab.sees("Five nodes start with no leader", ".demo .said");
   const leftovers = () => lab.page.evaluate(() => [history.length, localStorage.length]);
   const [digest, before] = [await lab.digest(), await leftovers()];
-  await lab.page.evaluate(() => {
+  const hurry = () => {
     // Frames come as fast as they can be drawn, and each counts as a tenth of a second.
     let now = performance.now();
     performance.now = () => now;
@@ -221,8 +221,8 @@ it("goes on from one episode of the demo to the next, and leaves nothing behind"
         now += 100;
         draw(now);
       }, { priority: "background" }) && 0;
-  });
-  await lab.sees("Every log agrees again", ".demo .said");
+  };
+  await lab.glimpses(/Every log agrees again/, ".demo .said", () => lab.page.evaluate(hurry));
   await lab.page.locator(`html[data-digest]:not([data-digest="${digest}"])`).waitFor();
   assert.deepEqual(await leftovers(), before);
   await lab.page.keyboard.press("Escape");

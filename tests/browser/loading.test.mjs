@@ -1,7 +1,8 @@
 // The playground runs on the first download; the rest of the page may come late, or never.
 
 import assert from "node:assert/strict";
-import { holdRest, raftlab, suite } from "./support.mjs";
+import { join } from "node:path";
+import { hold, holdRest, raftlab, root, suite } from "./support.mjs";
 
 const it = suite();
 const ETCD = 'raftlab 1\ncluster a b c\nset etcd 3.5\nwait 5s\n';
@@ -32,6 +33,47 @@ it("a link to an etcd cluster waits for the rest, and then runs as on the comman
   release();
   await lab.node("c").waitFor();
   assert.equal(await lab.digest(), JSON.parse(raftlab(["run", "--json", "-"], ETCD).stdout).digest);
+});
+
+const LESSON = "lessons/01-electing-a-leader";
+const digestOf = (path) => JSON.parse(raftlab(["run", "--json", join(root, `public/scenarios/${path}.raft`)]).stdout).digest;
+
+/** What `<html>` says to scripts, a few frames after the page has asked for a scenario's file. */
+async function marksWhileFetching({ page }, go) {
+  await Promise.all([page.waitForRequest("**/*.raft"), go()]);
+  return page.evaluate(async () => {
+    for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
+    return ["ready", "digest"].filter((mark) => mark in document.documentElement.dataset);
+  });
+}
+
+it("a link to a lesson shows no other run while the lesson's file is on its way", async (lab) => {
+  const release = await hold(lab.page, "**/*.raft");
+  assert.deepEqual(await marksWhileFetching(lab, () => lab.page.goto(`${lab.site}#open=${LESSON}`)), []);
+  await lab.sees("Loading…", "main");
+  assert.equal(await lab.page.locator(".node").count(), 0);
+  release();
+  assert.equal(await lab.digest(), digestOf(LESSON));
+});
+
+it("a file that is on its way leaves the open run in view, and is forgotten at the next address", async (lab) => {
+  await lab.visit(`open=${LESSON}`);
+  const release = await hold(lab.page, "**/*.raft");
+  const go = () => lab.page.evaluate(() => location.assign("#open=incidents/01-quorum-lost"));
+  assert.deepEqual(await marksWhileFetching(lab, go), []);
+  await lab.sees("Lesson 1", ".guide");
+  await lab.visit(`open=${LESSON}`);
+  const [response] = await Promise.all([lab.page.waitForResponse("**/*.raft"), release()]);
+  await response.finished();
+  await lab.click("Next ›");
+  assert.equal(await lab.digest(), digestOf(LESSON));
+});
+
+it("a lesson whose file does not arrive is reported, and the playground works", async (lab) => {
+  (await hold(lab.page, "**/*.raft"))((route) => route.fulfill({ body: Buffer.from([0xff]) }));
+  await lab.visit(`open=${LESSON}`);
+  await lab.sees("The scenario could not be loaded", ".notice");
+  await lab.node("n5").waitFor();
 });
 
 it("prints raft-rs's messages from the descriptors that the build has stripped", async (lab) => {

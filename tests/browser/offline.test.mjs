@@ -127,7 +127,7 @@ it(
 
     await page.locator("iframe").scrollIntoViewIfNeeded();
     await frame.sees("becomes leader", ".story");
-    assert.equal(await frame.page.locator("html").getAttribute("data-digest"), digest);
+    assert.equal(await frame.digest(), digest);
     assert.equal(await frame.page.locator(".logs, .timeline").count(), 0);
     const overflow = await frame.page.locator(".show").evaluate((show) => [show.scrollWidth - show.clientWidth, show.scrollHeight - show.clientHeight]);
     assert.deepEqual(overflow, [0, 0]);

@@ -1,4 +1,7 @@
 // Serves dist/ under a path prefix, and gives each test a browser profile of its own.
+// To bring out a test that reads the page too early, make the server answer late:
+//
+//     LATENCY_MS=300 node --test tests/browser/lessons.test.mjs
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -8,6 +11,7 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { deflateSync, gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
@@ -28,6 +32,7 @@ const TYPES = {
  */
 export async function serve(folder = join(root, "dist")) {
   const server = createServer(async (request, response) => {
+    if (process.env.LATENCY_MS) await sleep(Number(process.env.LATENCY_MS));
     if (await served.intercept?.(request, response)) return;
     const { pathname } = new URL(request.url, "http://127.0.0.1");
     const name = pathname.slice(PREFIX.length) || "index.html";
@@ -57,14 +62,19 @@ function gzippedSize(addresses) {
   return names.reduce((sum, name) => sum + gzipSync(readFileSync(join(root, "dist", name))).length, 0);
 }
 
-/** Holds back the module that loads after the first frame, until the returned function is called. */
-export async function holdRest(page) {
+/** Holds back the requests that match, until the returned function is called. */
+export async function hold(page, pattern) {
   let resolve;
   const promise = new Promise((release) => {
     resolve = release;
   });
-  await page.route("**/raftlab-rest.wasm", async (route) => (await promise)(route));
+  await page.route(pattern, async (route) => (await promise)(route));
   return (answer = (route) => route.continue()) => resolve(answer);
+}
+
+/** Holds back the module that loads after the first frame. */
+export function holdRest(page) {
+  return hold(page, "**/raftlab-rest.wasm");
 }
 
 /** The command line, as `cargo build` leaves it. */
@@ -83,6 +93,16 @@ export function linkTo(text) {
   return packed(`0 ${JSON.parse(raftlab(["run", "--json", "-"], text).stdout).digest}\n${text}`);
 }
 
+/** Runs in the page: changes the address's fragment, and resolves once the page has been told of it. */
+function changeFragment(address) {
+  const { href } = new URL(address);
+  if (href === location.href) return;
+  return new Promise((told) => {
+    addEventListener("hashchange", ({ newURL }) => newURL === href && told());
+    location.assign(href);
+  });
+}
+
 /** One browser tab with Raftlab in it. */
 export class Lab {
   constructor(page, site) {
@@ -90,13 +110,12 @@ export class Lab {
     this.site = site;
   }
 
-  /** Goes to `#fragment`, and waits for the first frame. */
+  /** Goes to `#fragment`, and waits until what it names has been drawn. */
   async visit(fragment = "") {
     const address = fragment ? `${this.site}#${fragment}` : this.site;
-    // Firefox's driver never returns from a `goto` within one page.
-    if (process.env.FIREFOX && fragment && this.page.url().startsWith(this.site)) {
-      await this.page.evaluate((to) => location.assign(to), address);
-    } else await this.page.goto(address);
+    // Within one page, `goto` may return while `data-ready` still speaks of the last address. In Firefox it never returns.
+    if (fragment && this.page.url().split("#")[0] === this.site) await this.page.evaluate(changeFragment, address);
+    else await this.page.goto(address);
     await this.page.locator("html[data-ready]").waitFor();
     return this;
   }
@@ -114,10 +133,11 @@ export class Lab {
 
   /** Opens a scenario as a file, paused at its start. */
   async open(text) {
-    const before = this.page.url();
     await this.click("Open");
+    // The driver's own `url()` lags behind the page's, so it could take an earlier change for this one.
+    const before = await this.page.evaluate(() => location.href);
     await this.page.getByLabel("A .raft file").setInputFiles({ name: "a.raft", mimeType: "text/plain", buffer: Buffer.from(text) });
-    await this.page.waitForURL((url) => url.href !== before && url.hash.startsWith("#work="));
+    await this.page.waitForFunction((old) => location.href !== old && location.hash.startsWith("#work="), before);
     await this.digest();
     await this.seek("Home");
   }
@@ -126,8 +146,10 @@ export class Lab {
     return within.getByRole("button", { name, exact: true });
   }
 
-  click(name, within = this.page) {
-    return this.button(name, within).first().click();
+  /** The page refuses to act on a run that is still being replayed, so this waits for the run first. */
+  async click(name, within = this.page) {
+    await this.caughtUp();
+    await this.button(name, within).first().click();
   }
 
   tab(name) {
@@ -143,21 +165,45 @@ export class Lab {
     return this.page.locator(selector, { hasText: text }).first().waitFor();
   }
 
+  /** Does `act`, and waits until the text has been under `selector`. Unlike `sees`, it misses none that is soon replaced. */
+  async glimpses(text, selector, act) {
+    const watch = ([source, within]) => {
+      const [pattern, watched] = [new RegExp(source), { wasSeen: false }];
+      const observer = new MutationObserver(() => {
+        watched.wasSeen = [...document.querySelectorAll(within)].some(({ textContent }) => pattern.test(textContent));
+        if (watched.wasSeen) observer.disconnect();
+      });
+      observer.observe(document.body, { characterData: true, childList: true, subtree: true });
+      return watched;
+    };
+    const watched = await this.page.evaluateHandle(watch, [text.source, selector]);
+    await act();
+    await this.page.waitForFunction(({ wasSeen }) => wasSeen, watched, { polling: 50 });
+  }
+
+  /** Waits for the simulating that a change has set off, which takes several frames on a busy machine. */
+  caughtUp() {
+    return this.page.locator(".badge.busy").waitFor({ state: "detached" });
+  }
+
   speed(label) {
     return this.page.getByLabel("Speed", { exact: true }).selectOption({ label });
   }
 
   /** Pauses, and presses Home, End, PageUp or PageDown on the timeline. */
-  seek(key) {
-    return this.page.getByRole("slider", { name: "Playhead" }).press(key);
+  async seek(key) {
+    await this.caughtUp();
+    await this.page.getByRole("slider", { name: "Playhead" }).press(key);
+    await this.caughtUp();
   }
 
   async seconds() {
+    await this.caughtUp();
     return Number.parseFloat(await this.page.locator(".transport .clock").textContent());
   }
 
-  async digest() {
-    return (await this.page.waitForSelector("html[data-digest]")).getAttribute("data-digest");
+  digest() {
+    return this.page.locator("html[data-digest]").getAttribute("data-digest");
   }
 
   /** The scenario's text. */

@@ -23,6 +23,7 @@ async function opened(lab, text = FAILOVER) {
 async function jump(lab, landmark, way) {
   await lab.page.getByLabel("What to jump to").selectOption({ label: landmark });
   await lab.click(`Jump to the ${way}`);
+  await lab.caughtUp();
 }
 
 const tick = (lab, text) => lab.page.locator("#timeline .time").getByText(text, { exact: true });

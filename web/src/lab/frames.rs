@@ -44,6 +44,15 @@ impl Lab {
                 })
             }),
         });
+        // Until then the open run is another, whose digest would mislead them.
+        effect(move || {
+            mark_root("data-digest", self.digest().filter(|_| !self.is_loading()).as_deref())
+        });
+    }
+
+    /// Of the open run, once it has reached its last line.
+    fn digest(self) -> Option<String> {
+        self.read_text(|session| Some(session.run.ending.as_ref()?.digest.clone()))
     }
 
     fn frame(self, previous_ms: f64) {
@@ -54,7 +63,7 @@ impl Lab {
             false => crash_guard::clear(),
         }
         let is_shown = self.page.get_untracked() == Page::Playground;
-        if self.playing.get_untracked() && is_shown && !self.awaits_rest.get_untracked() {
+        if self.playing.get_untracked() && is_shown && !untrack(|| self.is_waiting()) {
             let real = Time(((now - previous_ms).min(LONGEST_FRAME_MS) * 1e3) as u64);
             let halt = self.adjust(|session| session.play(real, self.speed.get_untracked()));
             self.settle();
@@ -127,10 +136,7 @@ impl Lab {
             self.withdraw_undo();
             self.save();
         }
-        let digest =
-            self.peek(|session| session.run.ending.as_ref().map(|ending| ending.digest.clone()));
-        mark_root("data-digest", digest.as_deref());
-        if let Some(digest) = digest
+        if let Some(digest) = untrack(|| self.digest())
             && let Some(promised) =
                 self.promised.write_value().take().filter(|promised| *promised != digest)
         {

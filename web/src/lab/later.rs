@@ -9,7 +9,7 @@ use raftlab::session::{Start, Work};
 /// A dialog's part carries the way to close it.
 #[derive(Clone)]
 pub enum Part {
-    /// Only says that the rest is loading.
+    /// Only says that something is loading.
     Nothing,
     Course,
     Incidents,
@@ -56,12 +56,12 @@ pub fn later(part: Part) -> AnyView {
     let lab = lab();
     lab.ask_for_rest();
     live(move || match lab.rest.get() {
-        Arrival::Here(rest) => untrack(|| (rest.draw)(&part)),
+        Arrival::Here(rest) if !matches!(part, Part::Nothing) => untrack(|| (rest.draw)(&part)),
         Arrival::Failed => paragraph(
             "loading complaint",
             "This part of Raftlab could not be loaded. Check the connection, and reload.",
         ),
-        Arrival::Unwanted | Arrival::Wanted => paragraph("loading", "Loading…"),
+        _ => paragraph("loading", "Loading…"),
     })
 }
 
@@ -108,7 +108,19 @@ impl Lab {
     /// Whether what the address names cannot be drawn yet.
     pub(super) fn is_loading(self) -> bool {
         let is_on_its_way = matches!(self.rest.get(), Arrival::Unwanted | Arrival::Wanted);
-        self.awaits_rest.get() || is_on_its_way && self.page.get() != Page::Playground
+        self.awaits_rest.get()
+            || self.is_fetching()
+            || is_on_its_way && self.page.get() != Page::Playground
+    }
+
+    /// Whether no run is to be shown. The cluster that the page starts with is not the one that a
+    /// link names, and a click on it would replace the link's address.
+    pub fn is_waiting(self) -> bool {
+        self.awaits_rest.get() || self.is_fetching() && self.openings() == 0
+    }
+
+    fn is_fetching(self) -> bool {
+        !self.fetching.read().is_empty()
     }
 
     pub(super) fn must_wait_for(self, work: &Work) -> bool {

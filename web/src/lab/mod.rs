@@ -50,7 +50,9 @@ pub struct Lab {
     promised: StoredValue<Option<String>>,
     rest: RwSignal<later::Arrival>,
     /// Whether the address names something that cannot run until the rest has loaded.
-    pub awaits_rest: RwSignal<bool>,
+    awaits_rest: RwSignal<bool>,
+    /// The URL fragment whose bundled scenario is being fetched, or else empty.
+    fetching: RwSignal<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -135,6 +137,7 @@ impl Lab {
             promised: StoredValue::default(),
             rest: RwSignal::default(),
             awaits_rest: RwSignal::default(),
+            fetching: RwSignal::default(),
         };
         provide_context(lab);
         lab.change(|_| ());

@@ -66,6 +66,7 @@ impl Lab {
         let fragment = fragment();
         self.finish_typing_on_leaving();
         set_if_new(self.awaits_rest, false);
+        self.fetching.set(String::new());
         if teach::is_embedded() && self.needed_rest().is_none() {
             return;
         }
@@ -134,8 +135,15 @@ impl Lab {
             return self.refuse("there is no bundled scenario of that name");
         }
         let wanted = fragment();
+        self.fetching.set(wanted.clone());
         leptos::task::spawn_local(async move {
-            match browser::fetch_text(&format!("scenarios/{path}.raft")).await {
+            let text = browser::fetch_text(&format!("scenarios/{path}.raft")).await;
+            if *self.fetching.read_untracked() != wanted {
+                return;
+            }
+            self.fetching.set(String::new());
+            match text {
+                // A click has meanwhile saved the open run under an address of its own.
                 _ if fragment() != wanted => {}
                 Some(text) => {
                     self.show(Work::of(&text, Time::ZERO), None);

@@ -48,7 +48,7 @@ pub fn App() -> impl IntoView {
     view! {
         <Header is_bare />
         <main>
-            {drawn(move || (lab.page.get(), tutor.fills_screen(), lab.awaits_rest.get()), show)}
+            {drawn(move || (lab.page.get(), tutor.fills_screen(), lab.is_waiting()), show)}
             {drawn(move || lab.page.get() == Page::Playground, |is_shown| is_shown.then(|| once_loaded(Part::Spoken)).into_any())}
         </main>
         <Notices />
