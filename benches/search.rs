@@ -1,6 +1,5 @@
 //! Runs a second on one core and on two, and what a message costs beside `raftlab run`.
 
-use raftlab::scenario::Scenario;
 use raftlab::search::{Faults, Goal, Ledger, Search, Shard};
 use std::time::{Duration, Instant};
 
@@ -32,7 +31,8 @@ fn explore(search: &Search, threads: u32) {
 fn main() {
     println!("nodes  runs/s, 1 core  2 cores  speed-up  ns/message, search  run");
     for nodes in [3, 5] {
-        let bare = Scenario::parse(&format!("raftlab 1\ncluster {nodes}")).expect("a valid text");
+        let bare =
+            raftlab::scenario::parse(&format!("raftlab 1\ncluster {nodes}")).expect("a valid text");
         let search = Search::new(bare, Faults::default()).expect("no line can fail");
         let [one, two] = [1, 2].map(|threads| quickest(|| explore(&search, threads)).as_secs_f64());
 

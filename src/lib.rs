@@ -26,9 +26,9 @@
 //! change in any release.
 
 #[doc(hidden)]
-pub mod check;
-#[doc(hidden)]
 pub mod etcd;
+#[doc(hidden)]
+pub mod host;
 #[doc(hidden)]
 pub mod lesson;
 #[doc(hidden)]
@@ -45,12 +45,10 @@ pub mod search;
 #[doc(hidden)]
 pub mod session;
 mod sim;
-#[doc(hidden)]
-pub mod story;
-#[doc(hidden)]
-pub mod trace;
 
 pub use outcome::{Failure, Node, NotJudged, Outcome, Violation};
+#[doc(hidden)]
+pub use raftlab_sim::{check, story, trace};
 pub use scenario::{ParseError, Warning};
 
 /// Runs a scenario to its last line, with every checker on.
@@ -59,6 +57,6 @@ pub use scenario::{ParseError, Warning};
 ///
 /// If the text is no scenario, or asks for more than a limit allows.
 pub fn run(text: &str) -> Result<Outcome, ParseError> {
-    let outcome = Outcome::of(&mut run::Run::new(scenario::Scenario::parse(text)?))?;
+    let outcome = Outcome::of(&mut run::Run::new(scenario::parse(text)?))?;
     Ok(Outcome { warnings: scenario::warnings(text), ..outcome })
 }

@@ -100,8 +100,8 @@ impl Outcome {
         let nodes = (run.trace.names.iter().zip(&run.trace.state.nodes)).map(|(name, node)| Node {
             name: name.clone(),
             up: node.is_running(),
-            role: node.belief.role.word().to_owned(),
-            term: node.belief.term.into(),
+            role: node.raft_state.role.word().to_owned(),
+            term: node.raft_state.term.into(),
             commit: node.commit.into(),
             last_index: node.log.last.index.into(),
         });

@@ -72,7 +72,8 @@ impl Source {
     /// Also prints the first warnings, on standard error.
     pub fn parse(&self) -> Result<Scenario, String> {
         const SHOWN: usize = 20;
-        let scenario = Scenario::parse(&self.text).map_err(|error| self.point_at(&error))?;
+        let scenario =
+            raftlab::scenario::parse(&self.text).map_err(|error| self.point_at(&error))?;
         let warnings = self.warnings();
         for warning in warnings.iter().take(SHOWN) {
             output::eprint(&format!("warning: {}, {warning}", self.name));

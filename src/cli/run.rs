@@ -4,7 +4,7 @@ use super::input::Source;
 use super::{Verdict, output};
 use raftlab::run::Run;
 use raftlab::scenario::Time;
-use raftlab::story::{self, Topic};
+use raftlab::story::Topic;
 use raftlab::trace::counted;
 use raftlab::{Failure, NotJudged, Outcome};
 use std::path::PathBuf;
@@ -70,14 +70,14 @@ pub fn main(arguments: &Arguments) -> Verdict {
 fn heading(run: &Run) -> String {
     let header = &run.scenario.header;
     let title = header.title.as_ref().map(|title| format!("{title}\n")).unwrap_or_default();
-    let mistake =
-        header.settings().mistake.map(|mistake| format!(", with the deliberate mistake {mistake}"));
-    let model =
-        header.settings().etcd_version().map(|version| format!("A model of etcd {version} on "));
+    let mistake = raftlab::host::Mistake::of(&header.settings())
+        .map(|mistake| format!(", with the deliberate mistake {mistake}"));
+    let model = raftlab::etcd::version_of(&header.settings())
+        .map(|version| format!("A model of etcd {version} on "));
     let model = model.unwrap_or_default();
     format!(
         "{title}{model}{}, seed {}{}\n",
-        story::LIBRARY,
+        raftlab::host::LIBRARY,
         header.seed,
         mistake.unwrap_or_default()
     )
@@ -132,7 +132,7 @@ fn summary(run: &Run, outcome: &Outcome) -> String {
         "node", "state", "term", "commit", "last index"
     );
     for (node, state) in outcome.nodes.iter().zip(&run.trace.state.nodes) {
-        let word = if state.status == raftlab::trace::Status::Up {
+        let word = if state.status == raftlab::trace::ProcessStatus::Up {
             &node.role
         } else {
             state.status.word()

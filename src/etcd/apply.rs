@@ -137,7 +137,7 @@ impl Etcd {
             Action::Publish(Member { id, name, client_urls, .. }) => {
                 if let Some(member) = process.store.membership.members.get_mut(&id) {
                     (member.name, member.client_urls) = (name, client_urls);
-                    self.seat_members(sim, node);
+                    self.place_members(sim, node);
                 }
             }
             Action::Delete(range) => {

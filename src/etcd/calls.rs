@@ -9,7 +9,7 @@ use super::rpc::{Failure, Reply, Request};
 use super::store::Range;
 use super::{Etcd, go};
 use crate::sim::Sim;
-use crate::trace::{CallId, Change, Event, NodeId, NodeSet, Operation, Outcome, Refusal, Scope};
+use crate::trace::{CallId, CallResult, Change, Event, NodeId, NodeSet, Operation, Refusal, Scope};
 
 const V2_CALLS: &str = "The checker does not follow the set and get commands of etcd's v2 API.";
 const SERIALIZABLE_READS: &str =
@@ -42,7 +42,7 @@ pub(super) fn close_call(sim: &mut Sim, call: CallId, result: &Result<Reply, Fai
     use ServerError::{DeadlineExceeded, TimedOut, TimedOutConnectionLost, TimedOutLeaderFailed};
     let outcome = match (sim.operation(call), result) {
         (Operation::Get { .. }, Ok(reply)) => {
-            Outcome::Read(reply.keys.first().map(|(_, stored)| sim.value(&stored.value)))
+            CallResult::Read(reply.keys.first().map(|(_, stored)| sim.value(&stored.value)))
         }
         (Operation::Delete(_) | Operation::GetRange(_), Ok(reply)) => {
             let mut values: Vec<_> = (reply.keys.iter())
@@ -50,9 +50,9 @@ pub(super) fn close_call(sim: &mut Sim, call: CallId, result: &Result<Reply, Fai
                 .collect();
             values.sort_unstable();
             sim.events.push(Event::Found { call, values });
-            Outcome::Done
+            CallResult::Done
         }
-        (_, Ok(_)) => Outcome::Done,
+        (_, Ok(_)) => CallResult::Done,
         (
             _,
             Err(
@@ -62,8 +62,8 @@ pub(super) fn close_call(sim: &mut Sim, call: CallId, result: &Result<Reply, Fai
                     TimedOut | TimedOutConnectionLost | TimedOutLeaderFailed | DeadlineExceeded,
                 ),
             ),
-        ) => Outcome::TimedOut,
-        (_, Err(_)) => Outcome::Refused(Refusal::ByServer),
+        ) => CallResult::TimedOut,
+        (_, Err(_)) => CallResult::Refused(Refusal::ByServer),
     };
     sim.answer(call, outcome);
 }
@@ -96,7 +96,7 @@ impl Etcd {
         };
         match request {
             Some(request) => self.serve(sim, node, Asker::Call(call), request, false),
-            None => sim.answer(call, Outcome::Refused(Refusal::ByServer)),
+            None => sim.answer(call, CallResult::Refused(Refusal::ByServer)),
         }
     }
 

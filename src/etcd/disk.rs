@@ -159,17 +159,17 @@ impl Etcd {
     /// Takes a directory's log out of the node that holds it, if one does.
     pub(super) fn unmount(&mut self, sim: &mut Sim, host: HostId, dir: &str) {
         let holder = self
-            .seats_on(Some(host))
+            .slots_on(Some(host))
             .iter()
-            .find(|node| self.seats[node.slot()].mounted.as_deref() == Some(dir));
+            .find(|node| self.slots[node.slot()].mounted.as_deref() == Some(dir));
         if let (Some(node), Some(wal)) = (holder, self.wal(host, dir)) {
             wal.volume = Some(sim.mount(node, Volume::default()));
-            self.seats[node.slot()].mounted = None;
+            self.slots[node.slot()].mounted = None;
         }
     }
 
     pub(super) fn mount(&mut self, sim: &mut Sim, node: NodeId, host: HostId, dir: &str) {
-        match self.seats[node.slot()].mounted.clone() {
+        match self.slots[node.slot()].mounted.clone() {
             Some(mounted) if mounted == dir => return,
             Some(other) => self.unmount(sim, host, &other),
             None => {}
@@ -179,7 +179,7 @@ impl Etcd {
             let lineage = wal.lineage;
             sim.events.push(Event::Lineage { node, lineage });
             sim.mount(node, wal.volume.take().unwrap_or_default());
-            self.seats[node.slot()].mounted = Some(dir.to_owned());
+            self.slots[node.slot()].mounted = Some(dir.to_owned());
             if let Some(reason) = self.lineages[lineage as usize].break_with_parent() {
                 sim.events.push(Event::Unjudged { scope: Scope::History, reason });
             }
@@ -207,8 +207,8 @@ impl Etcd {
             ));
         }
         self.hosts[host].dirs.clear();
-        for node in self.seats_on(Some(host)).iter() {
-            self.seats[node.slot()].mounted = None;
+        for node in self.slots_on(Some(host)).iter() {
+            self.slots[node.slot()].mounted = None;
             sim.wipe(node);
         }
         Ok(())

@@ -11,7 +11,7 @@ use super::url::Url;
 use super::{Etcd, go, tell};
 use crate::scenario::Time;
 use crate::sim::Sim;
-use crate::trace::{EtcdEvent, NodeId, counted, listed};
+use crate::trace::{NodeId, ServerEvent, counted, listed};
 
 /// Part of a process's last words, and what lies behind them.
 const LAST_WORDS: [(&str, &str); 15] = [
@@ -79,7 +79,7 @@ pub(super) fn exit_reason(log: &Log, code: u8) -> String {
 }
 
 fn note(sim: &mut Sim, node: NodeId, headline: String, reason: String) {
-    tell(sim, EtcdEvent::Noted { node, headline, reason });
+    tell(sim, ServerEvent::Noted { node, headline, reason });
 }
 
 impl Etcd {

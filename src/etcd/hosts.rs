@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use super::disk::DataDir;
 use super::id::Id;
-use super::seats::Seat;
+use super::slots::Slot;
 use super::url::{Url, is_ip};
 use super::version::Change;
 use super::{Etcd, duration, tell};
 use crate::scenario;
 use crate::sim::Sim;
-use crate::trace::{EtcdEvent, NodeId};
+use crate::trace::{NodeId, ServerEvent};
 
 /// 2024-01-01T00:00:00Z, when every run begins.
 const EPOCH: Duration = Duration::from_secs(1_704_067_200);
@@ -90,9 +90,9 @@ impl Host {
 impl Etcd {
     /// Makes a host of each node that the simulation has declared since the last call. Where no
     /// address is given, it gets the first free one in 10.0.0.0/24, from its own number up.
-    pub fn place_hosts(&mut self, sim: &mut Sim, written: &[scenario::Host]) {
-        while self.seats.len() < sim.node_count() {
-            let (node, number) = (NodeId::from_slot(self.seats.len()), self.hosts.len());
+    pub fn place_hosts(&mut self, sim: &mut Sim, written: &[scenario::HostLine]) {
+        while self.slots.len() < sim.node_count() {
+            let (node, number) = (NodeId::from_slot(self.slots.len()), self.hosts.len());
             let name = sim.name(node).to_owned();
             let given =
                 written.iter().find(|host| host.name == name).and_then(|host| host.address.clone());
@@ -107,8 +107,8 @@ impl Etcd {
                 .or_else(|| free.next())
                 .unwrap_or_default();
             let address = given.unwrap_or_else(|| ip.clone());
-            tell(sim, EtcdEvent::Placed { node, host: Some(node), address: address.clone() });
-            self.seats.push(Seat::on(Some(number)));
+            tell(sim, ServerEvent::Placed { node, host: Some(node), address: address.clone() });
+            self.slots.push(Slot::on(Some(number)));
             self.hosts.push(Host {
                 name,
                 node,
@@ -123,7 +123,7 @@ impl Etcd {
     }
 
     pub(super) fn host_under(&self, node: NodeId) -> Result<HostId, String> {
-        self.seats[node.slot()].host.ok_or_else(|| "no host has that member's address".to_owned())
+        self.slots[node.slot()].host.ok_or_else(|| "no host has that member's address".to_owned())
     }
 
     /// What `@N.peer`, `@N.client` or `@N.id` stands for. `view` is the member whose word counts.

@@ -11,7 +11,7 @@ use super::{Etcd, go, tell};
 use crate::limits;
 use crate::scenario::{CommandLine, Setting, Time};
 use crate::sim::Sim;
-use crate::trace::{EtcdEvent, NodeId};
+use crate::trace::{NodeId, ServerEvent};
 
 /// From `exec` to the first contact with a peer, which is what real etcd takes on an idle machine.
 const START_UP: Time = Time::from_millis(60);
@@ -45,10 +45,10 @@ impl Etcd {
         words: Vec<String>,
     ) -> Result<(), String> {
         let (host, line) = (self.host_under(node)?, CommandLine::new(&words));
-        let is_server = line.server(self.version).is_some();
+        let is_server = super::server_of(&line, self.version).is_some();
         tell(
             sim,
-            EtcdEvent::Typed { host: self.hosts[host].node, words: words.clone(), is_server },
+            ServerEvent::Typed { host: self.hosts[host].node, words: words.clone(), is_server },
         );
         if is_server {
             return self.launch(sim, host, words);
@@ -68,7 +68,7 @@ impl Etcd {
         })?;
         let is_this_one = |node| {
             self.processes[&node].phase != Phase::Stopping
-                && self.seats[node.slot()].command == words
+                && self.slots[node.slot()].command == words
         };
         if self.running_on(host).iter().any(is_this_one) {
             Ok(())
@@ -115,7 +115,7 @@ impl Etcd {
 
     fn launch(&mut self, sim: &mut Sim, host: HostId, words: Vec<String>) -> Result<(), String> {
         let line = CommandLine::new(&words);
-        let version = line.server(self.version).unwrap_or(self.version);
+        let version = super::server_of(&line, self.version).unwrap_or(self.version);
         let mut log = Log::new(version, hosts::clock(sim, self.hosts[host].node));
         let mut config = flags::configure(&line.variables, &line.arguments, &mut log);
         if let Ok(config) = &mut config {
@@ -123,7 +123,7 @@ impl Etcd {
         }
         let place =
             config.as_ref().ok().map(|config| (dir_key(&config.data_dir()), &config.peer_urls[0]));
-        let node = self.seat_process(sim, host, place);
+        let node = self.slot_for_process(sim, host, place);
         let node = node.ok_or_else(|| {
             format!("the limit is {} hosts, processes and members", limits::NODES)
         })?;
@@ -131,9 +131,9 @@ impl Etcd {
         let ignored =
             config.iter().flat_map(|config| &config.not_simulated).map(|flag| format!("--{flag}"));
         let (version, not_simulated) = (version.to_string(), ignored.collect());
-        tell(sim, EtcdEvent::Launched { node, version, words: words.clone(), not_simulated });
+        tell(sim, ServerEvent::Launched { node, version, words: words.clone(), not_simulated });
         sim.spawn(node);
-        self.seats[node.slot()].command.clone_from(&words);
+        self.slots[node.slot()].command.clone_from(&words);
         match config.and_then(|config| self.listen(host, config, &mut log)) {
             Ok(config) => {
                 self.hosts[host].last_start = Some(words);

@@ -6,6 +6,7 @@
 mod apply;
 mod bootstrap;
 mod calls;
+mod caption;
 mod cluster_version;
 mod ctl;
 mod disk;
@@ -21,26 +22,36 @@ mod membership;
 mod monitors;
 mod peers;
 mod process;
+mod profile;
 mod reconfigure;
+mod release;
 mod requests;
 mod rpc;
-mod seats;
 mod session;
 mod shutdown;
+mod slots;
 mod startup;
 mod store;
+mod story;
 mod url;
 mod version;
 mod vocabulary;
 
+pub use caption::{HostCaption, host_caption};
 pub use flags::settings_of;
 pub use id::Id;
 pub(crate) use launch::conventional_line;
+pub use profile::version_of;
+pub(crate) use profile::{PROFILE, why_not_simulated};
+pub use release::Version;
+pub(crate) use release::{only_asks, server_of};
+pub use story::gist;
+pub(crate) use story::narrate;
 pub(crate) use vocabulary::{Expected, expected};
 
-use crate::scenario::{Header, Setting, Time, Version};
+use crate::scenario::{Header, Setting, Time};
 use crate::sim::{Cue, NodeCue, Sim};
-use crate::trace::{EtcdEvent, Event, Level, NodeId, NodeSet};
+use crate::trace::{Event, Level, NodeId, NodeSet, ServerEvent};
 use process::{Alarm, Process};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -51,7 +62,7 @@ pub(crate) struct Etcd {
     written: Vec<Setting>,
     hosts: Vec<hosts::Host>,
     /// By node.
-    seats: Vec<seats::Seat>,
+    slots: Vec<slots::Slot>,
     processes: BTreeMap<NodeId, Process>,
     lineages: Vec<disk::Lineage>,
     /// Snapshot files, which every host sees.
@@ -70,7 +81,7 @@ impl Etcd {
             version,
             written: header.set.clone(),
             hosts: Vec::new(),
-            seats: Vec::new(),
+            slots: Vec::new(),
             processes: BTreeMap::new(),
             lineages: Vec::new(),
             files: BTreeMap::new(),
@@ -170,8 +181,8 @@ fn publish_lines(sim: &mut Sim, node: NodeId, log: &mut log::Log) {
     }
 }
 
-fn tell(sim: &mut Sim, event: EtcdEvent) {
-    sim.events.push(Event::Etcd(Box::new(event)));
+fn tell(sim: &mut Sim, event: ServerEvent) {
+    sim.events.push(Event::Server(Box::new(event)));
 }
 
 fn span(length: Duration) -> Time {

@@ -126,7 +126,7 @@ impl Etcd {
         {
             process.log.removed_peer(id);
         }
-        self.seat_members(sim, node);
+        self.place_members(sim, node);
         self.redial_everywhere(sim);
     }
 
@@ -254,7 +254,7 @@ impl Etcd {
         if let Some(theirs) = theirs.filter(|_| !ours.peers.contains_key(&sender)) {
             let urls = theirs.config.peer_urls.clone();
             self.at(node).peers.insert(sender, Peer { urls, ..Peer::default() });
-            self.seat_members(sim, node);
+            self.place_members(sim, node);
         }
         if let Some(lineage) = lineage {
             self.adopt_lineage(sim, node, lineage);

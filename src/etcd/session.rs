@@ -11,7 +11,7 @@ use super::version::Change;
 use super::{Etcd, calls, duration, go, span, tell};
 use crate::scenario::{CommandLine, Time};
 use crate::sim::Sim;
-use crate::trace::{CallId, EtcdEvent, NodeId};
+use crate::trace::{CallId, NodeId, ServerEvent};
 use std::time::Duration;
 
 /// From `exec` to the first request.
@@ -116,7 +116,7 @@ impl Etcd {
                 }
                 tell(
                     sim,
-                    EtcdEvent::Printed {
+                    ServerEvent::Printed {
                         code,
                         output,
                         reason: session.trouble.filter(|_| code != 0),

@@ -9,7 +9,7 @@ use super::version::Change;
 use super::{Etcd, publish_lines, tell};
 use crate::scenario::{NodeAction, Time};
 use crate::sim::Sim;
-use crate::trace::{EtcdEvent, Event, NodeId, Status};
+use crate::trace::{Event, NodeId, ProcessStatus, ServerEvent};
 
 impl Etcd {
     /// Sends `crash`, `stop`, `pause` or `resume` to every process on the host under `node`.
@@ -48,17 +48,17 @@ impl Etcd {
         let connections = others.iter().filter_map(|voter| {
             Some((process.peers.get(&voter.id)?.active_since?.min(now), voter.id))
         });
-        let (heir, leads, is_alone) = (connections.min(), process.leads(), others.is_empty());
-        tell(sim, EtcdEvent::Serving { node, is_serving: false });
+        let (transferee, leads, is_alone) = (connections.min(), process.leads(), others.is_empty());
+        tell(sim, ServerEvent::Serving { node, is_serving: false });
         let log = self.log(sim, node);
         log.terminated();
-        match heir {
+        match transferee {
             _ if !version.has(Change::HandsOverOnStop) => {}
             _ if !leads || is_alone => log.transfer_skipped(leads),
             None => log.transfer_failed(ServerError::Unhealthy.message()),
-            Some((_, heir)) => {
+            Some((_, transferee)) => {
                 let asker = Asker::Ticket(self.ticket());
-                return self.serve(sim, node, asker, Request::MoveLeader(heir), false);
+                return self.serve(sim, node, asker, Request::MoveLeader(transferee), false);
             }
         }
         self.exit(sim, node, TERMINATED);
@@ -112,11 +112,11 @@ impl Etcd {
         sim.events
             .extend(panic.map(|message| Event::Panicked { node, message: message.to_owned() }));
         let status = match (panic, code) {
-            (Some(_), _) => Status::Panicked,
-            (None, KILLED) => Status::Crashed,
-            (None, _) => Status::Stopped,
+            (Some(_), _) => ProcessStatus::Panicked,
+            (None, KILLED) => ProcessStatus::Crashed,
+            (None, _) => ProcessStatus::Stopped,
         };
-        tell(sim, EtcdEvent::Exited { node, code, last_words: log.last_words, reason });
+        tell(sim, ServerEvent::Exited { node, code, last_words: log.last_words, reason });
         sim.end(node, status);
     }
 }

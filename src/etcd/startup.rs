@@ -12,7 +12,7 @@ use super::version::Change;
 use super::{Etcd, go, span, tell};
 use crate::scenario::{Setting, Time};
 use crate::sim::{Sim, Tuning, Volume};
-use crate::trace::{EtcdEvent, NodeId};
+use crate::trace::{NodeId, ServerEvent};
 
 const LOCK_RETRY: Time = Time::from_secs(1);
 const LOCK_COMPLAINT: Time = Time::from_secs(10);
@@ -40,7 +40,7 @@ impl Etcd {
             .running_on(host)
             .without(node)
             .iter()
-            .any(|other| self.seats[other.slot()].mounted.as_ref() == Some(&dir))
+            .any(|other| self.slots[other.slot()].mounted.as_ref() == Some(&dir))
         {
             if self.at(node).waited == LOCK_COMPLAINT {
                 self.log(sim, node).data_dir_locked(&dir);
@@ -183,7 +183,7 @@ impl Etcd {
         let volume = sim.volume(node);
         let (store, snapshot_index, commit) =
             (Store::from_snapshot(volume.state()), volume.snapshot_index(), volume.commit());
-        tell(sim, EtcdEvent::Identified { node, member: member.0, cluster: cluster.0 });
+        tell(sim, ServerEvent::Identified { node, member: member.0, cluster: cluster.0 });
         let log = self.log(sim, node);
         (log.member, log.cluster) = (member, cluster);
         if snapshot_index > 0 {
@@ -263,7 +263,7 @@ impl Etcd {
             .filter(|(_, other)| other.runs_raft() && other.cluster() == cluster)
             .map(|(node, _)| *node)
             .collect();
-        self.seat_members(sim, node);
+        self.place_members(sim, node);
         sim.boot_as(node, own.0, cluster.0, tuning);
         // raft-rs has just logged its role, which Go's library does before it says `newRaft`.
         self.log_raft_lines(sim, node);
@@ -277,7 +277,7 @@ impl Etcd {
         );
         self.follow_membership(sim, node);
         for fellow in fellows.into_iter().filter(|fellow| *fellow != node) {
-            self.seat_members(sim, fellow);
+            self.place_members(sim, fellow);
         }
         let process = self.at(node);
         process.log.starting_server(process.store.cluster_version.clone());

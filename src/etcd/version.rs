@@ -1,6 +1,6 @@
 //! The one table of what differs between etcd's releases.
 
-pub(super) use crate::scenario::Version;
+pub(super) use crate::etcd::Version;
 
 const fn v(major: u8, minor: u8, patch: u8) -> Version {
     Version::new(major, minor, patch)

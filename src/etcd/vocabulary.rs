@@ -49,7 +49,7 @@ pub(crate) fn expected(
         _ if line.program == "systemctl" => {
             listed(["start stop restart", "etcd", ""][line.arguments.len().min(2)])
         }
-        _ => match line.server(version) {
+        _ => match super::server_of(line, version) {
             Some(release) => Expected::Words(
                 flag_names(release).iter().map(|name| format!("--{name}")).collect(),
             ),

@@ -7,8 +7,8 @@ use super::facts::{Event, What};
 use super::read;
 use super::script::Texts;
 use crate::run::Run;
+use crate::scenario::Time;
 use crate::scenario::link::Link;
-use crate::scenario::{Scenario, Time};
 
 const ECHOES_MAX: usize = 5;
 
@@ -21,7 +21,7 @@ struct Trial {
 
 fn run(text: &str) -> Trial {
     let link = |digest| Link { text: text.to_owned(), playhead: Time::ZERO, digest }.fragment();
-    let mut run = match Scenario::parse(text) {
+    let mut run = match crate::scenario::parse(text) {
         Ok(scenario) => Run::new(scenario),
         Err(error) => {
             return Trial {

@@ -3,7 +3,7 @@
 use super::{Failure, FailureKind, Run};
 use crate::scenario::{Condition, Counter, NodeIs, NodeRef, Operand, Reply, Statement, Time};
 use crate::story;
-use crate::trace::{Cursor, NodeId, NodeSet, Outcome, Role, Status, listed};
+use crate::trace::{CallResult, Cursor, NodeId, NodeSet, ProcessStatus, Role, listed};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -65,7 +65,7 @@ impl Run {
         Some(match condition {
             Condition::Leader => state.leader().is_some(),
             Condition::NoLeader => state.leader().is_none(),
-            Condition::Settled => state.is_settled(),
+            Condition::Settled => state.is_settled(&self.trace.logs),
             Condition::Quiet => self.sim.is_quiet(),
             Condition::Quorum => self.voter_with_quorum().is_some(),
             Condition::Is(node, role) => self.is(self.look_up(node)?, *role),
@@ -86,14 +86,14 @@ impl Run {
             }
             Condition::Reply(reply) => matches!(
                 (reply, outcome()),
-                (Reply::Ok, Some(Outcome::Done | Outcome::Read(_)))
-                    | (Reply::Refused | Reply::Failed, Some(Outcome::Refused(_)))
-                    | (Reply::TimedOut | Reply::Failed, Some(Outcome::TimedOut))
+                (Reply::Ok, Some(CallResult::Done | CallResult::Read(_)))
+                    | (Reply::Refused | Reply::Failed, Some(CallResult::Refused(_)))
+                    | (Reply::TimedOut | Reply::Failed, Some(CallResult::TimedOut))
             ),
             Condition::Value(text) => {
-                matches!(outcome(), Some(Outcome::Read(Some(value))) if self.trace.calls.value(value) == *text)
+                matches!(outcome(), Some(CallResult::Read(Some(value))) if self.trace.calls.value(value) == *text)
             }
-            Condition::NoValue => outcome() == Some(Outcome::Read(None)),
+            Condition::NoValue => outcome() == Some(CallResult::Read(None)),
             Condition::Logged(node, text) => {
                 self.has_logged(self.look_up(node)?, &self.expand(text).ok()?)
             }
@@ -108,7 +108,7 @@ impl Run {
                 self.last_client().is_some_and(|client| client.output.contains(&text))
             }
             Condition::Exited(node, code) => {
-                let latest = state.etcd(state.latest_process(self.look_up(node)?));
+                let latest = state.server(state.latest_process(self.look_up(node)?));
                 latest.and_then(|etcd| etcd.exit_code).map(u64::from) == Some(*code)
             }
             Condition::Not(condition) => !self.holds(condition)?,
@@ -117,7 +117,7 @@ impl Run {
 
     fn is(&self, id: NodeId, what: NodeIs) -> bool {
         let state = &self.trace.state;
-        let has_role = |role: Role| state[id].is_running() && state[id].belief.role == role;
+        let has_role = |role: Role| state[id].is_running() && state[id].raft_state.role == role;
         match what {
             NodeIs::Leader => has_role(Role::Leader),
             NodeIs::Follower => has_role(Role::Follower),
@@ -125,9 +125,9 @@ impl Run {
             NodeIs::PreCandidate => has_role(Role::PreCandidate),
             NodeIs::Voter => state.config.all_voters().contains(id),
             NodeIs::Learner => state.config.learners.contains(id),
-            NodeIs::Up => state.housemates(id).iter().any(|node| state[node].is_running()),
+            NodeIs::Up => state.on_same_host(id).iter().any(|node| state[node].is_running()),
             NodeIs::Down => !self.is(id, NodeIs::Up),
-            NodeIs::Panicked => state[id].status == Status::Panicked,
+            NodeIs::Panicked => state[id].status == ProcessStatus::Panicked,
         }
     }
 
@@ -142,7 +142,7 @@ impl Run {
     fn count(&self, node: &NodeRef, counter: Counter) -> Option<u64> {
         let node = &self.trace.state[self.look_up(node)?];
         Some(u64::from(match counter {
-            Counter::Term => node.belief.term,
+            Counter::Term => node.raft_state.term,
             Counter::Commit => node.commit,
             Counter::Applied => node.applied,
             Counter::LastIndex => node.log.last.index,
@@ -252,7 +252,7 @@ impl Run {
                 format!("the checkers reported {}", listed(kinds))
             }
             Condition::Exit(_) | Condition::Output(_) | Condition::Exited(..)
-                if !state.is_etcd() =>
+                if !state.has_servers() =>
             {
                 "that needs `set etcd VERSION`".to_owned()
             }
@@ -267,7 +267,7 @@ impl Run {
             Condition::Exited(node, _) => {
                 let latest = state.latest_process(id(node));
                 match state
-                    .etcd(latest)
+                    .server(latest)
                     .and_then(|etcd| Some((etcd.exit_code?, etcd.last_words.as_deref())))
                 {
                     Some((code, words)) => format!(

@@ -46,7 +46,7 @@ impl Run {
             ];
             match meanings.iter().flatten().find_map(|node| self.look_up(node)) {
                 Some(node) => {
-                    let value = etcd.property(node, property, self.trace.state.witness());
+                    let value = etcd.property(node, property, self.trace.state.reference_member());
                     expanded += &value.ok_or_else(|| {
                         format!("no member has been registered at {name}'s address")
                     })?;

@@ -5,7 +5,7 @@ use super::{Run, Wait};
 use crate::limits;
 use crate::scenario::Time;
 use crate::sim::FEWEST_SHARED;
-use crate::trace::{EtcdEvent, Event, Message, State};
+use crate::trace::{Event, Message, ServerEvent, State};
 
 /// An audit takes a pass over the nodes, so there is one in this many steps.
 const STEPS_PER_AUDIT: u64 = 1_024;
@@ -20,7 +20,7 @@ const LOG_ENTRY_BYTES: u64 = 360;
 const CARRIED_ENTRY_BYTES: u64 = 220;
 const WAITING_BYTES: u64 = 600;
 const KEY_BYTES: u64 = 48;
-const BELIEF_BYTES: u64 = 48;
+const STATE_CHANGE_BYTES: u64 = 48;
 
 #[derive(Default)]
 pub(super) struct Meter {
@@ -45,22 +45,22 @@ impl Meter {
                 self.carried -= after.landed.map_or(0, |(flight, _)| own_entries(&flight.message));
                 0
             }
-            Event::Believes { .. } => {
-                self.kept_bytes += BELIEF_BYTES;
+            Event::StateChanged { .. } => {
+                self.kept_bytes += STATE_CHANGE_BYTES;
                 after.nodes.len()
             }
             Event::Links(_) | Event::Process { .. } => after.nodes.len().pow(2) / 4,
             Event::StoreLoaded { store, .. } => store.len(),
             Event::Holds(holds) => holds.len(),
             Event::Logged { text, .. } => ITEMS_PER_STEP + text.len() / BYTES_PER_ITEM,
-            Event::Etcd(event) => {
+            Event::Server(event) => {
                 let bytes = postcard::experimental::serialized_size(event).unwrap_or(0);
                 if matches!(
                     **event,
-                    EtcdEvent::Printed { .. }
-                        | EtcdEvent::Exited { .. }
-                        | EtcdEvent::Typed { .. }
-                        | EtcdEvent::Launched { .. }
+                    ServerEvent::Printed { .. }
+                        | ServerEvent::Exited { .. }
+                        | ServerEvent::Typed { .. }
+                        | ServerEvent::Launched { .. }
                 ) {
                     self.kept_bytes += 2 * bytes as u64;
                 }

@@ -17,7 +17,7 @@ use crate::limits;
 use crate::scenario::{Preload, Scenario, Time};
 use crate::sim::{Sim, guarded};
 use crate::story::{Present, Story};
-use crate::trace::{Belief, CallId, Cursor, Event, NodeId, Role, Trace};
+use crate::trace::{CallId, Cursor, Event, NodeId, RaftState, Role, Trace};
 use overlay::Overlay;
 use std::collections::BTreeMap;
 
@@ -261,7 +261,9 @@ impl Run {
             self.story.tell_violation(violation, &self.trace.settings);
         }
         match *event {
-            Event::Believes { belief: Belief { role: Role::Leader, term, .. }, .. } => {
+            Event::StateChanged {
+                raft_state: RaftState { role: Role::Leader, term, .. }, ..
+            } => {
                 if let Some(Preload { node, .. }) =
                     Preload::forgotten_term(&self.scenario.header, term.into())
                 {

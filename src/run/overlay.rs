@@ -26,17 +26,22 @@ pub(super) trait Overlay {
 impl Run {
     /// Nothing has happened yet: call [`Run::advance`] or [`Run::finish`].
     pub fn new(scenario: Scenario) -> Run {
-        let Some(version) = scenario.header.settings().etcd_version() else {
+        let Some(version) = crate::etcd::version_of(&scenario.header.settings()) else {
             return Run::plain(scenario);
         };
         let mut sim = Sim::embedded(&scenario.header);
         let etcd = Etcd::new(&scenario.header, version, &mut sim);
-        Run { etcd: Some(Box::new(etcd)), ..Run::of(scenario, sim) }
+        let mut run = Run { etcd: Some(Box::new(etcd)), ..Run::of(scenario, sim) };
+        run.story.narrator = Some(crate::etcd::narrate);
+        run
     }
 
     /// As [`Run::new`], for a scenario that is known not to `set etcd`.
     pub fn plain(scenario: Scenario) -> Run {
-        assert!(scenario.header.settings().etcd.is_none(), "this scenario needs the model of etcd");
+        assert!(
+            crate::etcd::version_of(&scenario.header.settings()).is_none(),
+            "this scenario needs the model of etcd"
+        );
         let sim = Sim::new(&scenario.header);
         Run::of(scenario, sim)
     }

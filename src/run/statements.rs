@@ -3,7 +3,7 @@
 use super::{Run, Wait};
 use crate::scenario::{Filter, NodeAction, NodeRef, Request, Setting, Statement};
 use crate::sim::Selection;
-use crate::trace::{Change, Event, LinkChange, NodeId, NodeSet, Operation, Status};
+use crate::trace::{Change, Event, LinkChange, NodeId, NodeSet, Operation, ProcessStatus};
 
 /// The error says why the statement fails the run.
 type Done<T> = Result<T, String>;
@@ -127,8 +127,8 @@ impl Run {
             NodeAction::Campaign if !node.is_leader() && !node.config.all_voters().contains(id) => {
                 return Err(format!("{name} is not a voter, so it cannot campaign"));
             }
-            NodeAction::Crash => self.sim.end(id, Status::Crashed),
-            NodeAction::Stop => self.sim.end(id, Status::Stopped),
+            NodeAction::Crash => self.sim.end(id, ProcessStatus::Crashed),
+            NodeAction::Stop => self.sim.end(id, ProcessStatus::Stopped),
             NodeAction::Start => self.sim.start(id),
             NodeAction::Pause => self.sim.pause(id),
             NodeAction::Resume => self.sim.resume(id),

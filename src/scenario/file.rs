@@ -1,7 +1,7 @@
 //! Tells what a file holds: its text, and whether that is a scenario.
 
+use super::ParseError;
 use super::words::{self, Word};
-use super::{ParseError, Scenario};
 use std::borrow::Cow;
 
 /// The text of a file: UTF-8, or UTF-16 where a byte order mark says so.
@@ -30,5 +30,5 @@ pub fn is_scenario(text: &str) -> bool {
     let first = lines.find(|line| !line.is_empty() && !line.starts_with('#'));
     let first: Vec<Word> = first.into_iter().flat_map(words::split).flatten().flatten().collect();
     words::is_version_line(first.iter().map(|word| word.text.as_str()))
-        || Scenario::parse(text).is_ok()
+        || crate::scenario::parse(text).is_ok()
 }

@@ -5,11 +5,12 @@
 
 use super::draft::Draft;
 use super::trial::{Symptom, Trial};
+use crate::host::Mistake;
 use crate::run::Run;
 use crate::scenario::{
-    Keyword, MessageAction, Mistake, NodeAction, Reads, Request, Setting, Statement, ViolationKind,
+    Keyword, MessageAction, NodeAction, Reads, Request, Setting, Statement, ViolationKind,
 };
-use crate::trace::{Call, Cursor, NodeId, Operation, State, Status};
+use crate::trace::{Call, Cursor, NodeId, Operation, ProcessStatus, State};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +59,7 @@ pub(super) fn recognise(trial: &Trial) -> Option<Cause> {
 pub(super) fn evident(trial: &Trial) -> Option<Cause> {
     let state = trial.state();
     let has_panicked_outside = |id: NodeId| {
-        state[id].status == Status::Panicked && !state[id].config.members().contains(id)
+        state[id].status == ProcessStatus::Panicked && !state[id].config.members().contains(id)
     };
     let known = match trial.symptom()? {
         Symptom::Panic(_)
@@ -79,7 +80,8 @@ fn unconfirmed_read(trial: &Trial) -> Option<&'static Known> {
     let is_local = trial.settings().reads == Reads::Local
         || matches!(read.operation, Operation::Get { local: true, .. });
     let is_change = |call: &Call| matches!(call.operation, Operation::Change(_));
-    let has_changed = trial.state().is_etcd() || trial.run.trace.calls.all.iter().any(is_change);
+    let has_changed =
+        trial.state().has_servers() || trial.run.trace.calls.all.iter().any(is_change);
     if is_local || !has_changed {
         return None;
     }
@@ -105,7 +107,7 @@ fn stale_read(run: &Run) -> Option<(&Call, Cursor)> {
 }
 
 fn leader_outside_lone_voter(state: &State, reader: NodeId) -> Option<&'static Known> {
-    let id = state[reader].belief.leader.filter(|leader| state[*leader].is_leader())?;
+    let id = state[reader].raft_state.leader.filter(|leader| state[*leader].is_leader())?;
     let config = state[id].config;
     let is_outside = !config.is_joint() && config.voters.len() == 1 && !config.voters.contains(id);
     let known =
@@ -117,10 +119,10 @@ fn leader_outside_lone_voter(state: &State, reader: NodeId) -> Option<&'static K
 fn by_elimination(trial: &Trial) -> Option<Cause> {
     type IsPart = fn(&Statement) -> bool;
     let symptom = trial.symptom()?;
-    let mistake = trial.settings().mistake.map(Cause::of_mistake);
+    let mistake = crate::host::Mistake::of(&trial.settings()).map(Cause::of_mistake);
     let of_stale_read = |known: &Known| (symptom == STALE_READ).then(|| known.cause());
     let suspects: [(Option<Cause>, IsPart); 5] = [
-        (mistake, |line| matches!(line, Statement::Set(Setting::Mistake(_)))),
+        (mistake, |line| matches!(line, Statement::Set(Setting::Host(Mistake::NAME, _)))),
         (Some(WIPED.cause()), |line| matches!(line, Statement::Node(NodeAction::Wipe, _))),
         (of_stale_read(&LOCAL), reads_locally),
         (of_stale_read(&LEASE), |line| *line == Statement::Set(Setting::Reads(Reads::Lease))),

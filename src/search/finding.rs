@@ -6,7 +6,7 @@ use super::trial::{Symptom, Trial};
 use crate::run::Run;
 use crate::scenario::{Scenario, Statement, Step, Time};
 use crate::story::{ClientCall, calls_around};
-use crate::trace::Status;
+use crate::trace::ProcessStatus;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ impl Finding {
         let kind = Signature::new(&trial.symptom()?, None).kind;
         shrunk.header.title = Some(format!("Found by search: {}", headline(&kind)));
         let scenario = shrunk.to_string();
-        let trial = Scenario::parse(&scenario).map_or(trial, Trial::after);
+        let trial = crate::scenario::parse(&scenario).map_or(trial, Trial::after);
         let (run, symptom, cause) = (&trial.run, trial.symptom()?, cause::recognise(&trial));
         let violation = run.checkers.violations.first();
         let time = match symptom {
@@ -77,7 +77,7 @@ impl Finding {
 
     /// The same run under a caption that explains it. A violation announces itself.
     pub fn captioned(&self) -> String {
-        let Ok(mut scenario) = Scenario::parse(&self.scenario) else {
+        let Ok(mut scenario) = crate::scenario::parse(&self.scenario) else {
             return self.scenario.clone();
         };
         let caption = match self.kind.as_str() {
@@ -93,5 +93,5 @@ impl Finding {
 
 fn latest_panic(run: &Run) -> Option<Time> {
     let spans = run.trace.outline.roles.iter().flatten();
-    spans.filter(|span| span.value.status == Status::Panicked).map(|span| span.start).max()
+    spans.filter(|span| span.value.status == ProcessStatus::Panicked).map(|span| span.start).max()
 }

@@ -7,7 +7,7 @@ use crate::scenario::{
     Condition, Filter, MessageAction, NodeAction, OnRemoval, Percent, Rate, Reply, Setting,
     Statement, Time, Timers,
 };
-use crate::trace::{NodeId, Registered, Status, Transit};
+use crate::trace::{NodeId, ProcessStatus, Registered, Transit};
 
 /// In election timeouts. Well above the longest delay that a fault leaves behind.
 const PATIENCE: u64 = 60;
@@ -24,7 +24,7 @@ pub(super) fn demand_progress(trial: &mut Trial) {
     mend_network(trial);
     // An etcd may still be shutting down, or exit because its peers are not up yet. A node may
     // stop on its removal before the others have learnt of it.
-    let may_exit = trial.state().is_etcd() || trial.settings().on_removal == OnRemoval::Stop;
+    let may_exit = trial.state().has_servers() || trial.settings().on_removal == OnRemoval::Stop;
     let ok = Condition::Reply(Reply::Ok);
     for _ in 0..WRITE_TRIES {
         mend_nodes(trial);
@@ -73,24 +73,25 @@ fn mend_nodes(trial: &mut Trial) {
     for id in trial.machines().iter() {
         let (state, name) = (trial.state(), || trial.name(id));
         let (machine, usual) = (state[id].machine, trial.settings().disk_latency);
-        let any_process =
-            |is: fn(Status) -> bool| state.housemates(id).iter().any(|node| is(state[node].status));
+        let any_process = |is: fn(ProcessStatus) -> bool| {
+            state.on_same_host(id).iter().any(|node| is(state[node].status))
+        };
         let members = state.config.members();
         // A removed node may hold a vote that those who lag still need. A removed etcd only exits.
-        let is_wanted = match state.is_etcd() && !members.is_empty() {
+        let is_wanted = match state.has_servers() && !members.is_empty() {
             true => members.contains(id),
-            false => members.contains(id) || state[id].status != Status::Unstarted,
+            false => members.contains(id) || state[id].status != ProcessStatus::Unstarted,
         };
         let repairs = [
             (machine.disk_latency > usual, Statement::DiskLatency(name(), usual)),
             (machine.apply_latency > Time::ZERO, Statement::ApplyLatency(name(), Time::ZERO)),
             (machine.clock != Rate::ONE, Statement::Clock(name(), Rate::ONE)),
             (
-                any_process(|status| status == Status::Paused),
+                any_process(|status| status == ProcessStatus::Paused),
                 Statement::Node(NodeAction::Resume, name()),
             ),
             (
-                is_wanted && !any_process(Status::is_running),
+                is_wanted && !any_process(ProcessStatus::is_running),
                 join(trial, id).unwrap_or_else(|| Statement::Node(NodeAction::Start, name())),
             ),
         ];
@@ -102,9 +103,9 @@ fn mend_nodes(trial: &mut Trial) {
 /// `start` would have no line to repeat, or one that lists the members of some time ago.
 fn join(trial: &Trial, id: NodeId) -> Option<Statement> {
     let state = trial.state();
-    let members = &state.etcd(state.witness()?)?.members;
+    let members = &state.server(state.reference_member()?)?.members;
     let is_new = members.iter().any(|member| member.node == Some(id) && member.name.is_empty());
-    if !is_new || state.etcd(id)?.member.is_some() {
+    if !is_new || state.server(id)?.member.is_some() {
         return None;
     }
     let entry = |member: &Registered| {
@@ -132,7 +133,7 @@ fn settle(trial: &mut Trial) {
     // A timer is up to twice its timeout, which an etcd flag may have set above the header's.
     let timers = trial.state().nodes.iter().filter_map(|node| node.timer);
     let by_flags = timers.map(|(_, length)| Time(length.0 * PATIENCE / 2)).max();
-    let within = (by_flags.filter(|_| trial.state().is_etcd()).unwrap_or_default())
+    let within = (by_flags.filter(|_| trial.state().has_servers()).unwrap_or_default())
         .max(trial.timeouts(PATIENCE))
         .max(Statement::DEFAULT_WITHIN);
     trial.insist(Statement::WaitUntil { condition: Condition::Settled, within });

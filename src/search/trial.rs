@@ -82,14 +82,14 @@ impl Trial {
 
     /// The node's name. For an etcd process, the name of its host.
     pub fn name(&self, node: NodeId) -> NodeRef {
-        let host = self.state().etcd(node).and_then(|etcd| etcd.host);
+        let host = self.state().server(node).and_then(|server| server.host);
         NodeRef::Name(self.run.trace.name(host.unwrap_or(node)).to_owned())
     }
 
     /// The nodes that a scenario can name, which a host's second etcd is not.
     pub fn machines(&self) -> NodeSet {
         let state = self.state();
-        state.all().filter(|node| state.etcd(node).is_none_or(|etcd| etcd.host == Some(node)))
+        state.all().filter(|node| state.server(node).is_none_or(|server| server.host == Some(node)))
     }
 
     /// Runs a statement, and tells whether it worked. One that does not fails nothing. After the

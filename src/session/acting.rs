@@ -47,7 +47,7 @@ impl Session {
         lines.push(statement.to_owned());
         let first_line = words::lines(&text).count() + 1;
         let text = edit::append(&text, &lines);
-        let scenario = Scenario::parse(&text).map_err(|error| refusal(&error))?;
+        let scenario = crate::scenario::parse(&text).map_err(|error| refusal(&error))?;
 
         let before = (self.snapshot(), self.history.clone());
         let branches = drops_future || self.has_watched_ahead();
@@ -106,7 +106,7 @@ impl Session {
         let text = edit::append(&text, &[Statement::Wait(wait).to_string()]);
         if wait > Time::ZERO
             && !(drops_future || self.is_replaying() || self.mistake.is_some())
-            && let Ok(scenario) = Scenario::parse(&text)
+            && let Ok(scenario) = crate::scenario::parse(&text)
         {
             let (watched, Playhead { beats, .. }) = (self.watched(), self.playhead());
             let time = self.time + (wait - elapsed);

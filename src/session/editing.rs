@@ -15,7 +15,7 @@ impl Session {
             self.remember();
         }
         (self.is_typing, self.work.is_typed) = (true, true);
-        match Scenario::parse(text) {
+        match crate::scenario::parse(text) {
             Ok(scenario) => self.replace_text(text, scenario),
             Err(mistake) => {
                 (self.work.draft, self.mistake) = (Some(text.to_owned()), Some(mistake));
@@ -35,7 +35,7 @@ impl Session {
 
     /// Reruns the branch from another text, as one step of Undo.
     pub fn rewrite(&mut self, text: &str) -> Result<(), ParseError> {
-        let scenario = Scenario::parse(text)?;
+        let scenario = crate::scenario::parse(text)?;
         if self.editor_text() != text || self.mistake.is_some() {
             self.remember();
             self.work.is_typed = true;

@@ -1,9 +1,7 @@
 //! What the page's forms and buttons read from a session, and what they write to it.
 
 use super::Session;
-use crate::scenario::{
-    Header, ParseError, Quoted, Scenario, Setting, Statement, Time, edit, words,
-};
+use crate::scenario::{Header, ParseError, Quoted, Setting, Statement, Time, edit, words};
 use crate::trace::Operation;
 
 /// The words that start a header line, such as `seed` or `set pre-vote`, and what is to follow
@@ -50,7 +48,7 @@ impl Session {
     pub fn new_run_with(&self, changes: &[HeaderChange]) -> Result<String, ParseError> {
         let header = Header { preloads: Vec::new(), ..self.run.scenario.header.clone() };
         let text = changed(&header.to_string(), changes);
-        Scenario::parse(&text).map(|_| text)
+        crate::scenario::parse(&text).map(|_| text)
     }
 
     /// What `set disk-latency` gave every disk last, at the playhead.

@@ -37,7 +37,7 @@ pub const FIRST_SCENARIO: &str = "raftlab 1\ncluster 5\n";
 pub type Start = fn(Scenario) -> Run;
 
 fn first_scenario() -> Scenario {
-    Scenario::parse(FIRST_SCENARIO).expect("the first scenario is valid")
+    crate::scenario::parse(FIRST_SCENARIO).expect("the first scenario is valid")
 }
 
 pub struct Session {

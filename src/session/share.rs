@@ -4,7 +4,7 @@ use super::Session;
 use crate::report::how_to_open;
 use crate::run::Ending;
 use crate::scenario::link::{COMFORTABLE_LENGTH, Link};
-use crate::story::{self, Topic};
+use crate::story::Topic;
 
 const STORY_LINES: usize = 12;
 
@@ -80,7 +80,7 @@ impl Session {
             plain(self.title()),
             self.time().clock(),
             plain(&status.to_string()),
-            story::LIBRARY,
+            crate::host::LIBRARY,
             advice.unwrap_or_default(),
             fenced(self.text()),
         )

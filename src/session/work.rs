@@ -125,13 +125,14 @@ impl Work {
     /// Whether nothing in it has captions or is of an etcd cluster, nor can be after an Undo.
     pub fn is_plain(&self) -> bool {
         let tells = |step: &Step| matches!(step.statement, Statement::Say(_) | Statement::Teach(_));
-        let is_plain =
-            |it: Scenario| it.header.settings().etcd.is_none() && !it.steps.iter().any(tells);
+        let is_plain = |it: Scenario| {
+            crate::etcd::version_of(&it.header.settings()).is_none() && !it.steps.iter().any(tells)
+        };
         // Parsing every step of Undo would take too long, so the mere word counts there.
         let names_etcd =
             |text: &&str| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"etcd"));
         let History { undo, redo } = History::stored_in(self);
-        self.texts().iter().all(|text| Scenario::parse(text).map_or(true, is_plain))
+        self.texts().iter().all(|text| crate::scenario::parse(text).map_or(true, is_plain))
             && ![undo, redo].concat().iter().any(|step| step.texts().iter().any(names_etcd))
     }
 
@@ -169,11 +170,11 @@ impl Work {
     /// The current branch's scenario, and the mistake in its draft. A text with a mistake becomes
     /// the draft. A draft without one, which an earlier release refused, becomes the text.
     pub(super) fn parse(&mut self) -> (Scenario, Option<ParseError>) {
-        let mistake = self.draft.as_deref().and_then(|draft| Scenario::parse(draft).err());
+        let mistake = self.draft.as_deref().and_then(|draft| crate::scenario::parse(draft).err());
         if let Some(draft) = self.draft.take_if(|_| mistake.is_none()) {
             self.set_text_aside(draft);
         }
-        let error = match Scenario::parse(&self.branch().text) {
+        let error = match crate::scenario::parse(&self.branch().text) {
             Ok(scenario) => return (scenario, mistake),
             Err(error) => error,
         };

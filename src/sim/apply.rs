@@ -2,15 +2,16 @@
 
 use super::store::Store;
 use super::{NodeCue, Sim, Work, wire};
-use crate::scenario::{Mistake, Time};
-use crate::trace::{self, CallId, Event, Index, NodeId, Operation, Outcome, Payload, Refusal};
+use crate::host::Mistake;
+use crate::scenario::Time;
+use crate::trace::{self, CallId, CallResult, Event, Index, NodeId, Operation, Payload, Refusal};
 use protobuf::Message as _;
 use raft::Storage as _;
 use raft::prelude::{ConfChangeV2, Entry, Snapshot};
 
 impl Sim {
     pub(super) fn apply(&mut self, node: NodeId) {
-        if self.settings.mistake == Some(Mistake::ApplyUncommitted) {
+        if crate::host::Mistake::of(&self.settings) == Some(Mistake::ApplyUncommitted) {
             self.apply_whole_log(node);
         }
         let latency = self.nodes[node.slot()].machine.apply_latency;
@@ -68,7 +69,7 @@ impl Sim {
             self.take_snapshot(node, true);
         } else if is_change
             && snapshot_index > 0
-            && self.settings.mistake != Some(Mistake::KeepOldSnapshot)
+            && crate::host::Mistake::of(&self.settings) != Some(Mistake::KeepOldSnapshot)
         {
             // raft-rs refuses a snapshot whose configuration lacks the node that receives it.
             self.take_snapshot(node, false);
@@ -93,7 +94,7 @@ impl Sim {
         put.into_iter().for_each(|(call, key)| process.store.put(key, call));
         let wrote = put.map(|(_, key)| key);
         self.events.push(Event::Applied { node, index: index as Index, entry, wrote });
-        put.into_iter().for_each(|(call, _)| self.answer_from(node, call, Outcome::Done));
+        put.into_iter().for_each(|(call, _)| self.answer_from(node, call, CallResult::Done));
     }
 
     fn apply_change(&mut self, node: NodeId, entry: &Entry) {
@@ -104,7 +105,7 @@ impl Sim {
             let refusal = if change.leave_joint() { Refusal::NotJoint } else { Refusal::LastVoter };
             return call
                 .into_iter()
-                .for_each(|call| self.answer_from(node, call, Outcome::Refused(refusal)));
+                .for_each(|call| self.answer_from(node, call, CallResult::Refused(refusal)));
         };
         process.leaving.extend(call);
         let done = if state.auto_leave { Vec::new() } else { std::mem::take(&mut process.leaving) };
@@ -116,7 +117,7 @@ impl Sim {
             process.is_stopping = true;
             process.committed.clear();
         }
-        done.into_iter().for_each(|call| self.answer_from(node, call, Outcome::Done));
+        done.into_iter().for_each(|call| self.answer_from(node, call, CallResult::Done));
     }
 
     pub(super) fn configure(&mut self, node: NodeId, config: trace::Config) {
@@ -191,7 +192,7 @@ impl Sim {
         let waiting: Vec<CallId> = self.clients.waiting_at(node).collect();
         for call in waiting {
             if self.process(node).store.has_applied(call) {
-                self.answer_from(node, call, Outcome::Done);
+                self.answer_from(node, call, CallResult::Done);
             }
         }
     }

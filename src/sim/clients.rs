@@ -3,7 +3,7 @@
 use super::storage::Storage;
 use super::{Action, Sim, Work, wire};
 use crate::scenario::{Rate, Reads, Time};
-use crate::trace::{CallId, Event, KeyId, NodeId, Operation, Outcome, Refusal, Value};
+use crate::trace::{CallId, CallResult, Event, KeyId, NodeId, Operation, Refusal, Value};
 use raft::{RawNode, StateRole};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -167,7 +167,7 @@ impl Sim {
         self.events.push(Event::Submitted { call, node });
         match self.nodes[node.slot()].is_running {
             true => self.work(node, Work::Submit(call)),
-            false => self.answer(call, Outcome::Refused(Refusal::NodeDown)),
+            false => self.answer(call, CallResult::Refused(Refusal::NodeDown)),
         }
     }
 
@@ -195,7 +195,7 @@ impl Sim {
                 if is_leader
                     && ((voters | change.voters) - change.removed - change.learners).is_empty()
                 {
-                    return self.answer(call, Outcome::Refused(Refusal::LastVoter));
+                    return self.answer(call, CallResult::Refused(Refusal::LastVoter));
                 }
                 self.propose_change(node, call, |raw| {
                     raw.propose_conf_change(wire::call_bytes(call), wire::conf_change(&change))
@@ -234,7 +234,7 @@ impl Sim {
             let is_refused = !wire::is_change(appended);
             self.clients.decided.insert(call);
             if is_refused {
-                self.answer(call, Outcome::Refused(refusal));
+                self.answer(call, CallResult::Refused(refusal));
             }
         }
         Ok(())
@@ -246,7 +246,7 @@ impl Sim {
                 (open.at, open.refusal) = (None, Some(refusal));
                 self.queue.push(self.now + self.settings.heartbeat, Action::Retry(call));
             }
-            _ => self.answer(call, Outcome::Refused(refusal)),
+            _ => self.answer(call, CallResult::Refused(refusal)),
         }
     }
 
@@ -257,12 +257,12 @@ impl Sim {
                 Operation::Put { value, .. } => Some(value),
                 _ => None,
             });
-            self.answer_from(node, call, Outcome::Read(value));
+            self.answer_from(node, call, CallResult::Read(value));
         }
     }
 
     /// Answers if the call is waiting for this very process.
-    pub(super) fn answer_from(&mut self, node: NodeId, call: CallId, outcome: Outcome) {
+    pub(super) fn answer_from(&mut self, node: NodeId, call: CallId, outcome: CallResult) {
         let process = Some((node, self.nodes[node.slot()].life));
         if self.clients.open.get(&call).is_some_and(|open| open.at == process) {
             self.answer(call, outcome);
@@ -272,11 +272,11 @@ impl Sim {
     pub(super) fn give_up(&mut self, call: CallId) {
         if let Some(open) = self.clients.open.get(&call) {
             self.clients.parked.remove(&call);
-            self.answer(call, open.refusal.map_or(Outcome::TimedOut, Outcome::Refused));
+            self.answer(call, open.refusal.map_or(CallResult::TimedOut, CallResult::Refused));
         }
     }
 
-    pub fn answer(&mut self, call: CallId, outcome: Outcome) {
+    pub fn answer(&mut self, call: CallId, outcome: CallResult) {
         if self.clients.open.remove(&call).is_some() {
             self.events.push(Event::Answered { call, outcome });
         }

@@ -10,7 +10,7 @@ use super::volume::Volume;
 use super::wire::{self, Ids};
 use super::{Action, Sim, Work};
 use crate::scenario::{MessageKind, Time};
-use crate::trace::{CallId, Event, Fate, Index, Machine, NodeId, Status, Term, Tuning};
+use crate::trace::{CallId, Event, Fate, Index, Machine, NodeId, ProcessStatus, Term, Tuning};
 use raft::StateRole;
 use raft::prelude::{ConfChange, ConfChangeType};
 
@@ -182,7 +182,7 @@ impl Sim {
     /// Starts a process in which raft-rs does not run yet.
     pub fn spawn(&mut self, node: NodeId) {
         self.nodes[node.slot()].is_running = true;
-        self.events.push(Event::Process { node, status: Status::Up });
+        self.events.push(Event::Process { node, status: ProcessStatus::Up });
     }
 
     pub fn volume(&self, node: NodeId) -> &Volume {
@@ -317,8 +317,8 @@ impl Sim {
         self.drive(node, |sim| sim.process(node).raw.read_index(wire::ticket_bytes(ticket)));
     }
 
-    pub fn hand_over(&mut self, node: NodeId, heir: u64) {
-        self.drive(node, |sim| sim.process(node).raw.transfer_leader(heir));
+    pub fn hand_over(&mut self, node: NodeId, transferee: u64) {
+        self.drive(node, |sim| sim.process(node).raw.transfer_leader(transferee));
     }
 
     /// The index, term and content of the entry that [`NodeCue::Apply`] means.

@@ -10,7 +10,7 @@ use super::store::Store;
 use super::{NodeCue, Sim, Work, logger, wire};
 use crate::scenario::{MessageKind, Time, Timers};
 use crate::trace::{
-    CallId, Config, Event, Fate, Index, Level, Machine, NodeId, Status, Tuning, Verdict,
+    CallId, Config, Event, Fate, Index, Level, Machine, NodeId, ProcessStatus, Tuning, Verdict,
 };
 use raft::prelude::{Entry, MessageType};
 use raft::{RawNode, SnapshotStatus, StateRole};
@@ -144,7 +144,7 @@ impl Sim {
         }
         self.active = None;
         if self.process(id).is_stopping {
-            self.end(id, Status::Stopped);
+            self.end(id, ProcessStatus::Stopped);
         }
     }
 

@@ -7,9 +7,10 @@ use super::random::Stream;
 use super::storage::Storage;
 use super::store::Store;
 use super::{Sim, Work, logger, wire};
-use crate::scenario::{Mistake, OnRemoval, Preload, Reads, Time};
+use crate::host::Mistake;
+use crate::scenario::{OnRemoval, Preload, Reads, Time};
 use crate::trace::{
-    Belief, Config, Event, Index, Level, Machine, NodeId, NodeSet, Status, Term, Tuning,
+    Config, Event, Index, Level, Machine, NodeId, NodeSet, ProcessStatus, RaftState, Term, Tuning,
 };
 use raft::prelude::{ConfState, Entry};
 use raft::{RawNode, ReadOnlyOption, StateRole};
@@ -87,7 +88,7 @@ impl Sim {
     pub fn start(&mut self, node: NodeId) {
         self.nodes[node.slot()].started_after = self.newest_config().index;
         if !std::mem::replace(&mut self.nodes[node.slot()].is_running, true) {
-            self.events.push(Event::Process { node, status: Status::Up });
+            self.events.push(Event::Process { node, status: ProcessStatus::Up });
             self.soon(node, Work::Boot);
         }
     }
@@ -111,7 +112,7 @@ impl Sim {
     pub(super) fn boot(&mut self, id: NodeId, raft_id: u64) {
         let (settings, tuning) = (&self.settings, self.nodes[id.slot()].tuning);
         let mut storage = self.nodes[id.slot()].disk.synced.clone();
-        if settings.mistake == Some(Mistake::ForgetVote) {
+        if crate::host::Mistake::of(&settings) == Some(Mistake::ForgetVote) {
             storage.hard_state.vote = raft::INVALID_ID;
         }
         self.items += storage.held().len() + storage.snapshot.data.len() / 8;
@@ -167,13 +168,13 @@ impl Sim {
         let Node { is_running, paused, .. } = &mut self.nodes[node.slot()];
         if *is_running && paused.is_none() {
             *paused = Some(Vec::new());
-            self.events.push(Event::Process { node, status: Status::Paused });
+            self.events.push(Event::Process { node, status: ProcessStatus::Paused });
         }
     }
 
     pub fn resume(&mut self, node: NodeId) {
         if let Some(pile) = self.nodes[node.slot()].paused.take() {
-            self.events.push(Event::Process { node, status: Status::Up });
+            self.events.push(Event::Process { node, status: ProcessStatus::Up });
             self.nodes[node.slot()]
                 .process
                 .iter_mut()
@@ -185,7 +186,7 @@ impl Sim {
     }
 
     /// Ends a process. Only `Status::Stopped` waits for the disk.
-    pub fn end(&mut self, id: NodeId, status: Status) {
+    pub fn end(&mut self, id: NodeId, status: ProcessStatus) {
         let node = &mut self.nodes[id.slot()];
         if !std::mem::take(&mut node.is_running) {
             return;
@@ -194,7 +195,7 @@ impl Sim {
         node.process = None;
         let pile = node.paused.take();
         match status {
-            Status::Stopped => node.disk.sync_all(),
+            ProcessStatus::Stopped => node.disk.sync_all(),
             _ => node.disk.lose_power(self.now),
         }
         self.note_synced(id);
@@ -212,7 +213,7 @@ impl Sim {
         self.collect_lines(node);
         self.log(node, Level::Error, format!("panic: {message}"));
         self.events.push(Event::Panicked { node, message });
-        self.end(node, Status::Panicked);
+        self.end(node, ProcessStatus::Panicked);
         true
     }
 
@@ -244,7 +245,10 @@ impl Sim {
         );
         let store = Store::from_snapshot(&storage.snapshot.data).values;
         self.events.extend([
-            Event::Believes { node, belief: Belief { term, vote, ..Belief::default() } },
+            Event::StateChanged {
+                node,
+                raft_state: RaftState { term, vote, ..RaftState::default() },
+            },
             Event::Committed { node, index: storage.hard_state.commit as Index },
             Event::StoreLoaded { node, applied: storage.snapshot_index() as Index, store },
         ]);

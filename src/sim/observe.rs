@@ -5,14 +5,14 @@ use super::wire::Ids;
 use super::{Sim, wire};
 use crate::scenario::{Time, Timers};
 use crate::trace::{
-    Backlog, Belief, Config, Event, Flow, Index, Machine, NodeId, NodeSet, Progress, Role, Term,
+    Backlog, Config, Event, Flow, Index, Machine, NodeId, NodeSet, Progress, RaftState, Role, Term,
 };
 use raft::{ProgressState, StateRole};
 
 /// What the trace has been told of one process.
 pub(super) struct Seen {
     pub config: Config,
-    belief: Option<Belief>,
+    raft_state: Option<RaftState>,
     commit: Option<u64>,
     votes: (NodeSet, NodeSet),
     progress: Vec<Progress>,
@@ -25,7 +25,7 @@ impl Seen {
     pub fn new(config: Config) -> Seen {
         Seen {
             config,
-            belief: None,
+            raft_state: None,
             commit: None,
             votes: Default::default(),
             progress: Vec::new(),
@@ -49,28 +49,28 @@ impl Sim {
             return;
         };
         let events = &mut self.events;
-        let (belief, before) = (process.belief(&node.ids), process.seen.belief);
-        process.observe_votes(id, &node.ids, belief, sender, events);
-        if before != Some(belief) {
+        let (raft_state, before) = (process.raft_state(&node.ids), process.seen.raft_state);
+        process.observe_votes(id, &node.ids, raft_state, sender, events);
+        if before != Some(raft_state) {
             // raft-rs draws a timeout at each change of term or role, except to pre-candidate.
-            let keeps = |old: Belief| {
-                old.term == belief.term
-                    && (old.role == belief.role || belief.role == Role::PreCandidate)
+            let keeps = |old: RaftState| {
+                old.term == raft_state.term
+                    && (old.role == raft_state.role || raft_state.role == Role::PreCandidate)
             };
             if !before.is_some_and(keeps) {
                 process.election_timeout = ticks + node.timeouts.below(ticks);
                 process.seen.progress.clear();
             }
-            process.seen.belief = Some(belief);
-            events.push(Event::Believes { node: id, belief });
-            if belief.role == Role::Leader && self.clients.any_parked() {
+            process.seen.raft_state = Some(raft_state);
+            events.push(Event::StateChanged { node: id, raft_state });
+            if raft_state.role == Role::Leader && self.clients.any_parked() {
                 self.queue.push_immediate(super::Action::LeaderFound);
             }
         }
         process.observe_log(id, events);
-        if belief.role == Role::Leader {
+        if raft_state.role == Role::Leader {
             // Most answers make a leader send nothing, and then they tell of their sender alone.
-            let is_silent = before == Some(belief) && process.raw.raft.msgs.is_empty();
+            let is_silent = before == Some(raft_state) && process.raw.raft.msgs.is_empty();
             let whom = sender.filter(|_| is_silent).map_or(NodeSet::EVERY, NodeSet::of);
             process.observe_progress(id, whom, &node.ids, events);
         }
@@ -118,9 +118,9 @@ impl Process {
         }
     }
 
-    fn belief(&self, ids: &Ids) -> Belief {
+    fn raft_state(&self, ids: &Ids) -> RaftState {
         let raft = &self.raw.raft;
-        Belief {
+        RaftState {
             term: raft.term as Term,
             role: match raft.state {
                 StateRole::Follower => Role::Follower,
@@ -130,7 +130,7 @@ impl Process {
             },
             vote: ids.node(raft.vote),
             leader: ids.node(raft.leader_id),
-            successor: raft.lead_transferee.and_then(|id| ids.node(id)),
+            transferee: raft.lead_transferee.and_then(|id| ids.node(id)),
         }
     }
 
@@ -138,12 +138,13 @@ impl Process {
         &mut self,
         node: NodeId,
         ids: &Ids,
-        belief: Belief,
+        raft_state: RaftState,
         sender: Option<NodeId>,
         events: &mut Vec<Event>,
     ) {
-        let was = self.seen.belief.filter(|old| old.term == belief.term).map(|old| old.role);
-        let votes = if belief.role.is_campaigning() {
+        let was =
+            self.seen.raft_state.filter(|old| old.term == raft_state.term).map(|old| old.role);
+        let votes = if raft_state.role.is_campaigning() {
             let voted = |answer: bool| {
                 let votes = self.raw.raft.prs().votes().iter();
                 votes
@@ -152,11 +153,11 @@ impl Process {
                     .collect()
             };
             (voted(true), voted(false))
-        } else if belief.role == Role::Leader && was == Some(Role::Candidate) {
+        } else if raft_state.role == Role::Leader && was == Some(Role::Candidate) {
             // raft-rs clears the tally as it wins, in the step that brings the deciding vote.
             let (granted, refused) = self.seen.votes;
             (granted | sender.into_iter().collect(), refused)
-        } else if belief.role == Role::Leader && was != Some(Role::Leader) {
+        } else if raft_state.role == Role::Leader && was != Some(Role::Leader) {
             (NodeSet::of(node), NodeSet::default())
         } else {
             return;

@@ -2,7 +2,7 @@
 
 use super::disk::Write;
 use super::{NodeCue, Sim, Work, wire};
-use crate::scenario::Mistake;
+use crate::host::Mistake;
 use crate::trace::{Event, Index, NodeId, Term};
 use raft::prelude::{Message, MessageType, ReadState};
 
@@ -47,7 +47,7 @@ impl Sim {
     }
 
     fn handle_ready(&mut self, node: NodeId) {
-        let mistake = self.settings.mistake;
+        let mistake = crate::host::Mistake::of(&self.settings);
         let process = self.process(node);
         let mut ready = process.raw.ready();
         let (number, must_sync) = (ready.number(), ready.must_sync());

@@ -1,8 +1,8 @@
 //! Random operators at work on an etcd cluster.
 
 use crate::support::{finished, parsed};
+use raftlab::etcd::Version;
 use raftlab::run::FailureKind;
-use raftlab::scenario::Version;
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 

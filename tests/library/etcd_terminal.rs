@@ -1,10 +1,11 @@
 //! What the page shows of an etcd cluster, and what typing at its prompts does.
 
 use crate::support::{finished, parsed, scenarios_in};
-use raftlab::scenario::{Time, Version};
+use raftlab::etcd::Version;
+use raftlab::etcd::host_caption;
+use raftlab::scenario::Time;
 use raftlab::session::terminal::{Said, first_etcd_scenario};
 use raftlab::session::{Destination, Session, Work};
-use raftlab::story::host_caption;
 use raftlab::trace::NodeId;
 
 fn opened(text: &str) -> Session {
@@ -36,7 +37,7 @@ fn last_said(session: &Session) -> Said {
 /// Each cluster as its nodes and its arithmetic.
 fn clusters(scenario: &str) -> Vec<String> {
     let trace = finished(parsed(&format!("raftlab 1\nset etcd 3.4\n{scenario}"))).trace;
-    let (state, clusters) = (&trace.state, trace.state.etcd_clusters().into_iter());
+    let (state, clusters) = (&trace.state, trace.state.server_clusters().into_iter());
     clusters
         .map(|one| format!("{}: {}", trace.spaced(one.nodes), state.census(one, one.nodes)))
         .collect()

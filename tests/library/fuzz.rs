@@ -189,7 +189,7 @@ fn fuzz(folders: &[&str], cases: usize, make: fn(&mut Mutator) -> String, check:
 }
 
 fn reads_and_runs(text: &str, steps: u64) -> bool {
-    let scenario = match Scenario::parse(text) {
+    let scenario = match raftlab::scenario::parse(text) {
         Ok(scenario) => scenario,
         Err(error) => {
             assert!((1..=words::lines(text).count().max(1)).contains(&error.line), "{error}");
@@ -198,7 +198,7 @@ fn reads_and_runs(text: &str, steps: u64) -> bool {
             return false;
         }
     };
-    let again = Scenario::parse(&scenario.to_string()).unwrap();
+    let again = raftlab::scenario::parse(&scenario.to_string()).unwrap();
     assert_eq!(again.to_string(), scenario.to_string());
     let statements =
         |of: &Scenario| of.steps.iter().map(|step| step.statement.clone()).collect::<Vec<_>>();

@@ -23,8 +23,8 @@ fn a_surprise_that_needs_a_mistake_does_not_happen_without_it() {
     let mut count = 0;
     for (path, text) in scenarios_in(LIBRARY) {
         let mut scenario = parsed(&text);
-        if scenario.header.settings().mistake.is_some() {
-            scenario.header.set.retain(|setting| !matches!(setting, Setting::Mistake(_)));
+        if raftlab::host::Mistake::of(&scenario.header.settings()).is_some() {
+            scenario.header.set.retain(|setting| !matches!(setting, Setting::Host("mistake", _)));
             let run = finished(scenario);
             assert!(run.checkers.violations.is_empty(), "{path:?}");
             assert!(run.trace.state.nodes.iter().all(|node| node.panic.is_none()), "{path:?}");

@@ -114,7 +114,7 @@ proptest! {
             chars.splice(start..(start + removed).min(chars.len()), inserted.chars());
         }
         let text = String::from_iter(chars);
-        if let Err(error) = Scenario::parse(&text) {
+        if let Err(error) = raftlab::scenario::parse(&text) {
             prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line) && error.column >= 1, "{error}");
         }
     }
@@ -143,8 +143,8 @@ fn a_mistake_gets_its_line_its_column_and_the_nearest_word() {
         ("expect n1 is folower", 14, "follower"),
     ];
     for (line, column, word) in cases {
-        let error =
-            Scenario::parse(&format!("raftlab 1\n\ncluster n1 alpha\n{line}\n")).unwrap_err();
+        let error = raftlab::scenario::parse(&format!("raftlab 1\n\ncluster n1 alpha\n{line}\n"))
+            .unwrap_err();
         assert_eq!(
             (error.line, error.column, error.suggestion.as_deref()),
             (4, column, Some(word)),
@@ -155,13 +155,13 @@ fn a_mistake_gets_its_line_its_column_and_the_nearest_word() {
 
 #[test]
 fn a_sign_without_spaces_is_named() {
-    let error = Scenario::parse("raftlab 1\ncluster 3\npartition n1|n2\n").unwrap_err();
+    let error = raftlab::scenario::parse("raftlab 1\ncluster 3\npartition n1|n2\n").unwrap_err();
     assert!(error.message.ends_with("`|` is a word, and needs spaces around it"), "{error}");
 }
 
 #[test]
 fn a_number_names_no_node_though_an_address_does() {
-    let parse = |name| Scenario::parse(&format!("raftlab 1\ncluster a {name}\n"));
+    let parse = |name| raftlab::scenario::parse(&format!("raftlab 1\ncluster a {name}\n"));
     for number in ["3", "-2.5", ".5", "1e9", "1E-3"] {
         assert!(parse(number).unwrap_err().message.contains("cannot be a number"), "{number}");
     }
@@ -193,7 +193,7 @@ fn learner_in_a_change_describes_its_nodes_unless_a_node_has_that_name() {
         ("add n4 learner n5", "write `add A learner add B`"),
         ("add n4 add n4 learner", "as a voter and as a learner"),
     ] {
-        let error = Scenario::parse(&format!("raftlab 1\ncluster 3\nchange {change}\n"));
+        let error = raftlab::scenario::parse(&format!("raftlab 1\ncluster 3\nchange {change}\n"));
         assert!(error.unwrap_err().message.contains(cause), "{change}");
     }
 }
@@ -245,7 +245,7 @@ fn backticks_stay_in_a_value_unless_they_close_a_fence() {
     for text in [plain.to_owned(), format!("```raft\n{plain}```\n")] {
         assert_eq!(parsed(&text).steps[0].statement.to_string(), "put k \"v```\"");
     }
-    let error = Scenario::parse("  ```raftlab 2\ncluster 1```").unwrap_err();
+    let error = raftlab::scenario::parse("  ```raftlab 2\ncluster 1```").unwrap_err();
     assert_eq!((error.line, error.column), (1, 14), "{error}");
 }
 

@@ -142,7 +142,8 @@ fn a_misplaced_or_malformed_line_is_refused_with_its_place() {
         ("challenge a\nforbid \" \"", 4, "first words"),
         ("say a\nshow entry 3..2", 4, "a range"),
     ] {
-        let error = Scenario::parse(&format!("raftlab 1\ncluster 3\n{lines}")).unwrap_err();
+        let error =
+            raftlab::scenario::parse(&format!("raftlab 1\ncluster 3\n{lines}")).unwrap_err();
         assert!(error.line == line && error.message.contains(expected), "{lines}: {error}");
     }
 }

@@ -17,7 +17,7 @@ pub fn scenarios_in(folder: &str) -> Vec<(PathBuf, String)> {
 }
 
 pub fn parsed(text: &str) -> Scenario {
-    Scenario::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    raftlab::scenario::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
 /// Runs a scenario to its last line.

@@ -24,7 +24,7 @@ pub(super) fn flag_names(version: Version) -> Vec<&'static str> {
 /// A header's settings, with etcd's own defaults where it names a version.
 pub fn settings_of(header: &Header) -> Settings {
     let mut settings = header.settings();
-    if let Some(version) = settings.etcd_version() {
+    if let Some(version) = crate::etcd::version_of(&settings) {
         let usual = Config::new(&Values::new(), version);
         (settings.pre_vote, settings.check_quorum) =
             (usual.pre_vote, version.has(Change::CheckQuorum));

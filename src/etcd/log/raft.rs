@@ -119,15 +119,15 @@ impl Log {
             _ if has("stepped down") || has("cannot campaign") => {
                 return self.raft_line(Warning, &format!("{own} {message}"));
             }
-            &[term, heir] if has("starts to transfer") => {
-                format!("{own} [term {term}] starts to transfer leadership to {}", Id(heir))
+            &[term, transferee] if has("starts to transfer") => {
+                format!("{own} [term {term}] starts to transfer leadership to {}", Id(transferee))
             }
-            &[heir, _] if has("sends MsgTimeoutNow") => format!(
+            &[transferee, _] if has("sends MsgTimeoutNow") => format!(
                 "{own} sends MsgTimeoutNow to {0} immediately as {0} already has up-to-date log",
-                Id(heir)
+                Id(transferee)
             ),
-            &[heir] if has("sent MsgTimeoutNow") => {
-                format!("{own} sent MsgTimeoutNow to {} after received MsgAppResp", Id(heir))
+            &[transferee] if has("sent MsgTimeoutNow") => {
+                format!("{own} sent MsgTimeoutNow to {} after received MsgAppResp", Id(transferee))
             }
             &[term, from] if has("received MsgTimeoutNow") => format!(
                 "{own} [term {term}] received MsgTimeoutNow from {} and starts an election to get leadership.",

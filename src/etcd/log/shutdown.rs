@@ -53,28 +53,28 @@ impl Log {
         self.local_record(Info, SERVER, message, &[]);
     }
 
-    pub(crate) fn transfer_starting(&mut self, heir: Id) {
+    pub(crate) fn transfer_starting(&mut self, transferee: Id) {
         let own = self.member;
         self.plain(
             Info,
             "etcdserver",
-            &format!("{own} starts leadership transfer from {own} to {heir}"),
+            &format!("{own} starts leadership transfer from {own} to {transferee}"),
         );
         self.local_record(
             Info,
             SERVER,
             "leadership transfer starting",
-            &[("current-leader-member-id", &own), ("transferee-member-id", &heir)],
+            &[("current-leader-member-id", &own), ("transferee-member-id", &transferee)],
         );
     }
 
-    pub(crate) fn transfer_finished(&mut self, heir: Id, took: Duration) {
+    pub(crate) fn transfer_finished(&mut self, transferee: Id, took: Duration) {
         let own = self.member;
         self.plain(
             Info,
             "etcdserver",
             &format!(
-                "{own} finished leadership transfer from {own} to {heir} (took {})",
+                "{own} finished leadership transfer from {own} to {transferee} (took {})",
                 go::duration(took)
             ),
         );
@@ -82,7 +82,11 @@ impl Log {
             Info,
             SERVER,
             "leadership transfer finished",
-            &[("old-leader-member-id", &own), ("new-leader-member-id", &heir), ("took", &took)],
+            &[
+                ("old-leader-member-id", &own),
+                ("new-leader-member-id", &transferee),
+                ("took", &took),
+            ],
         );
     }
 

@@ -7,7 +7,7 @@ use crate::etcd::rpc::{Failure, Reply, Request, Status};
 use crate::etcd::store::Range;
 use crate::etcd::{Etcd, duration, tell};
 use crate::sim::Sim;
-use crate::trace::{EtcdEvent, NodeId};
+use crate::trace::{NodeId, ServerEvent};
 
 impl Etcd {
     /// Answers a request, if it is still open at this member.
@@ -36,8 +36,8 @@ impl Etcd {
                 self.explain_unpublished(sim, node);
                 return self.publish(sim, node);
             }
-            (&Request::MoveLeader(heir), Ok(_)) => {
-                self.log(sim, node).transfer_finished(heir, duration(sim.now - began))
+            (&Request::MoveLeader(transferee), Ok(_)) => {
+                self.log(sim, node).transfer_finished(transferee, duration(sim.now - began))
             }
             (Request::Snapshot, Ok(_)) => self.log(sim, node).sent_database(),
             (Request::Health | Request::V2Leader, Err(_)) if is_v2 => {}
@@ -95,7 +95,7 @@ impl Etcd {
         );
         if process.phase == Phase::Unpublished {
             process.phase = Phase::Serving;
-            tell(sim, EtcdEvent::Serving { node, is_serving: true });
+            tell(sim, ServerEvent::Serving { node, is_serving: true });
         }
         let (lineage, keys) = (process.lineage as usize, process.store.keys.clone());
         if !std::mem::replace(&mut self.lineages[lineage].has_served, true) {

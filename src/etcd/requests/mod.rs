@@ -144,9 +144,9 @@ impl Etcd {
                 ServerError::NoLeader
             }
             Request::MoveLeader(_) if !process.leads() => ServerError::NotLeader,
-            Request::MoveLeader(heir)
+            Request::MoveLeader(transferee)
                 if process.log.version.has(Change::Learners)
-                    && !process.membership().voters().any(|voter| voter.id == *heir) =>
+                    && !process.membership().voters().any(|voter| voter.id == *transferee) =>
             {
                 ServerError::BadTransferee
             }
@@ -177,7 +177,7 @@ impl Etcd {
         let transfers = process
             .requests
             .transfers
-            .extract_if(.., |(_, heir)| Some(*heir) == leader)
+            .extract_if(.., |(_, transferee)| Some(*transferee) == leader)
             .map(|(asker, _)| asker);
         for asker in reads.chain(transfers).collect::<Vec<_>>() {
             self.answer(sim, node, asker, Ok(Reply::default()));
@@ -218,10 +218,10 @@ impl Etcd {
                 }
                 (Action::Reconfigure(change.clone()), self.change_label(node, &change))
             }
-            (Request::MoveLeader(heir), _) => {
-                self.log(sim, node).transfer_starting(heir);
-                self.at(node).requests.transfers.push((asker, heir));
-                return sim.hand_over(node, heir.0);
+            (Request::MoveLeader(transferee), _) => {
+                self.log(sim, node).transfer_starting(transferee);
+                self.at(node).requests.transfers.push((asker, transferee));
+                return sim.hand_over(node, transferee.0);
             }
             _ => {
                 let ticket = self.ticket();

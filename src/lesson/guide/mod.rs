@@ -58,7 +58,7 @@ fn text_through(text: &str, opening: &Scenario) -> String {
 /// The lesson in the work's first branch, unless that is the open one.
 fn first_lesson(work: &Work) -> Option<(String, Scenario)> {
     let text = &work.branches.first().filter(|_| work.current > 0)?.text;
-    Some(without_moves(text, Scenario::parse(text).ok()?))
+    Some(without_moves(text, crate::scenario::parse(text).ok()?))
 }
 
 fn teaching(scenario: &Scenario) -> impl Iterator<Item = &Statement> {

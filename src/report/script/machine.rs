@@ -6,7 +6,6 @@ use crate::report::case::Case;
 use crate::report::cluster::{Member, Who};
 use crate::report::facts::{Id, Key};
 use crate::report::url::Url;
-use crate::scenario::Scenario;
 
 /// Prints as its name, which is also its host's name in the scenario.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +60,7 @@ impl Machine {
             })
         };
         let is_a_host = |host: &str| {
-            Scenario::parse(&format!("raftlab 1\nset etcd 3.5\nhost {host}\n")).is_ok()
+            crate::scenario::parse(&format!("raftlab 1\nset etcd 3.5\nhost {host}\n")).is_ok()
         };
         let wanted = who
             .and_then(|who| case.name(who))

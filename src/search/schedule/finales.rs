@@ -1,7 +1,7 @@
 //! Situations that take several steps in the right order, which rounds hardly ever reach by chance.
 //! Some runs end with one of them.
 
-use super::strikes::Strike;
+use super::injections::Injection;
 use super::{KEYS, Schedule};
 use crate::scenario::{Counter, NodeAction, NodeIs};
 use crate::search::Fault;
@@ -26,9 +26,9 @@ impl Schedule<'_> {
     /// The only voter restarts, leads and takes a write, twice over, while its disk lags.
     fn win_twice_before_syncing(&mut self) -> Option<()> {
         let voter = self.leader_of_mended_cluster()?;
-        self.strike_at(Strike::SlowDisk, voter);
+        self.inject_at(Injection::SlowDisk, voter);
         for _ in 0..2 {
-            self.strike_at(Strike::Bounce, voter);
+            self.inject_at(Injection::Bounce, voter);
             self.until_is(voter, NodeIs::Leader)?;
             self.write(voter);
             self.wait(self.hop(), self.trial.timeouts(1));
@@ -39,14 +39,14 @@ impl Schedule<'_> {
     /// A follower falls behind the leader's log, and an election comes while it syncs the snapshot.
     fn elect_during_a_snapshot(&mut self) -> Option<()> {
         let leader = self.leader_of_mended_cluster()?;
-        let follower = self.dice.node(self.trial.state().loyal(leader).without(leader))?;
-        let absence = self.allowed_strike([Strike::Crash, Strike::Isolate])?;
-        self.strike_at(absence, follower);
+        let follower = self.dice.node(self.trial.state().would_accept(leader).without(leader))?;
+        let absence = self.allowed_injection([Injection::Crash, Injection::Isolate])?;
+        self.inject_at(absence, follower);
         let put = self.trial.fresh_put(KEYS[0]);
         self.trial.ask(put, Some(leader), false);
         self.trial.act(NodeAction::Snapshot, leader);
         self.repair_all();
-        self.strike_at(Strike::SlowDisk, follower);
+        self.inject_at(Injection::SlowDisk, follower);
         self.until_level((follower, Counter::LastIndex), (leader, Counter::Commit))?;
         self.unseat();
         self.wait(self.trial.timeouts(1), self.trial.timeouts(3));

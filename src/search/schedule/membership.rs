@@ -13,7 +13,7 @@ const FEWEST_VOTERS: usize = 2;
 impl Schedule<'_> {
     pub(super) fn change_members(&mut self) -> Option<()> {
         let config = self.trial.state().config;
-        let has_joint_consensus = !self.trial.state().is_etcd();
+        let has_joint_consensus = !self.trial.state().has_servers();
         let request = match self.dice.between(0, if has_joint_consensus { 5 } else { 3 }) {
             _ if config.is_joint() && self.dice.percent(70) => Request::LeaveJoint,
             0 if !config.learners.is_empty() => {
@@ -52,7 +52,7 @@ impl Schedule<'_> {
         let (trace, header) = (&self.trial.run.trace, &self.trial.run.scenario.header);
         let most = limits::NODES.min(header.cluster.len() + header.hosts.len() + NEWCOMERS);
         let outsiders = trace.state.all() - trace.state.config.members();
-        let outsider = self.dice.node(outsiders).filter(|_| !trace.state.is_etcd());
+        let outsider = self.dice.node(outsiders).filter(|_| !trace.state.has_servers());
         if trace.names.len() >= most || outsider.is_some() && self.dice.percent(30) {
             return Some(self.trial.name(outsider?));
         }

@@ -1,11 +1,11 @@
-//! Makes up one run: round after round, it waits for a moment, strikes, and lets clients call.
+//! Makes up one run: round after round, it waits for a moment, injects faults, and lets clients call.
 
 mod clients;
 mod finales;
+mod injections;
 mod membership;
 mod messages;
 mod moments;
-mod strikes;
 
 pub(super) use clients::KEYS;
 
@@ -14,8 +14,8 @@ use super::dice::Dice;
 use super::trial::Trial;
 use crate::scenario::{Statement, Time};
 use crate::trace::{NodeId, NodeSet};
+use injections::Injection;
 use moments::Moment;
-use strikes::Strike;
 
 /// No delay is longer than this many election timeouts.
 const LONGEST_DELAY: u64 = 20;
@@ -25,8 +25,8 @@ const LONGEST_DELAY: u64 = 20;
 struct Mix {
     rounds: u64,
     moments: Vec<(Moment, u64)>,
-    strikes: Vec<(Strike, u64)>,
-    strikes_per_round: u64,
+    injections: Vec<(Injection, u64)>,
+    injections_per_round: u64,
     calls_per_round: u64,
     /// The most rounds for which a fault lasts.
     persistence: u64,
@@ -38,12 +38,13 @@ struct Mix {
 
 impl Mix {
     fn draw(dice: &mut Dice, faults: Faults) -> Mix {
-        let allowed = |strike: &Strike| strike.fault().is_none_or(|fault| faults.contains(fault));
+        let allowed =
+            |injection: &Injection| injection.fault().is_none_or(|fault| faults.contains(fault));
         Mix {
             rounds: dice.one_of([4, 8, 12, 20, 40]),
             moments: weigh(dice, Moment::ALL.into_iter()),
-            strikes: weigh(dice, Strike::ALL.into_iter().filter(allowed)),
-            strikes_per_round: dice.between(1, 3),
+            injections: weigh(dice, Injection::ALL.into_iter().filter(allowed)),
+            injections_per_round: dice.between(1, 3),
             calls_per_round: dice.one_of([0, 1, 1, 2, 4]),
             persistence: dice.one_of([1, 2, 4, 8]),
             aimed: dice.one_of([30, 60, 90]),
@@ -100,9 +101,9 @@ impl Schedule<'_> {
         let moment = self.dice.weighted(&self.mix.moments);
         self.focus = moment.and_then(|moment| self.reach(moment));
         self.repair_due();
-        for _ in 0..self.dice.between(0, self.mix.strikes_per_round) {
-            if let Some(strike) = self.dice.weighted(&self.mix.strikes) {
-                self.strike(strike);
+        for _ in 0..self.dice.between(0, self.mix.injections_per_round) {
+            if let Some(injection) = self.dice.weighted(&self.mix.injections) {
+                self.inject(injection);
             }
         }
         for _ in 0..self.dice.between(0, self.mix.calls_per_round) {

@@ -106,7 +106,7 @@ impl Schedule<'_> {
         let hopeful = state.awake().filter(|id| {
             !state[id].is_leader()
                 && state[id].config.all_voters().contains(id)
-                && state[id].config.is_quorum(state.willing(id, logs))
+                && state[id].config.is_quorum(state.would_vote(id, logs))
         });
         if self.has_manual_timers() {
             let chosen = self.dice.node(hopeful)?;
@@ -114,7 +114,8 @@ impl Schedule<'_> {
             self.trial.act(NodeAction::Campaign, chosen);
             return self.until_is(chosen, NodeIs::Candidate);
         }
-        let urgency = |id: &NodeId| (!state[*id].belief.role.is_campaigning(), state[*id].timer);
+        let urgency =
+            |id: &NodeId| (!state[*id].raft_state.role.is_campaigning(), state[*id].timer);
         self.until_is(hopeful.iter().min_by_key(urgency)?, NodeIs::Candidate)
     }
 
@@ -139,7 +140,7 @@ impl Schedule<'_> {
     /// Stops at some stage of the leader's latest entry: written, copied, committed or applied.
     fn follow_entry(&mut self, leader: NodeId) -> Option<NodeId> {
         let last = (leader, Counter::LastIndex);
-        let follower = self.dice.node(self.trial.state().loyal(leader).without(leader));
+        let follower = self.dice.node(self.trial.state().would_accept(leader).without(leader));
         match (self.dice.between(0, 4), follower) {
             (0, _) => Some(leader),
             (1, Some(follower)) => self.until_level((follower, Counter::LastIndex), last),

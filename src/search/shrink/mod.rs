@@ -150,11 +150,11 @@ impl Shrinker<'_> {
     fn trim_header(&mut self) {
         for position in (0..self.best.header.set.len()).rev() {
             let mut draft = self.best.clone();
+            let setting = draft.header.set.remove(position);
             // These say which host is searched. Another host's failure would be no finding here.
-            if !matches!(
-                draft.header.set.remove(position),
-                Setting::Etcd(_) | Setting::OnRemoval(_)
-            ) {
+            if !matches!(setting, Setting::OnRemoval(_))
+                && !self.best.header.profile().is_selected_by(&setting)
+            {
                 self.accept(draft);
             }
         }
@@ -204,7 +204,7 @@ impl Shrinker<'_> {
 
     /// Whether its text parses and fails in the same way, as it must for `raftlab run`.
     fn stands_alone(&self, scenario: &Scenario) -> bool {
-        let Ok(parsed) = Scenario::parse(&scenario.to_string()) else {
+        let Ok(parsed) = crate::scenario::parse(&scenario.to_string()) else {
             return false;
         };
         let trial = Trial::after(parsed);

@@ -8,7 +8,8 @@ pub use offers::Completions;
 pub use transcript::{Entry, Said};
 
 use super::{Destination, Session};
-use crate::scenario::{NodeRef, Statement, Version, shell_line};
+use crate::etcd::Version;
+use crate::scenario::{NodeRef, Statement, shell_line};
 use crate::trace::{NodeId, NodeSet};
 
 /// What the Playground starts as, for this release of etcd.
@@ -20,7 +21,7 @@ impl Session {
     /// The nodes that bear the hosts' names.
     pub fn hosts(&self) -> NodeSet {
         let state = self.state();
-        state.all().filter(|node| state.etcd(node).is_some_and(|etcd| etcd.host == Some(node)))
+        state.all().filter(|node| state.server(node).is_some_and(|etcd| etcd.host == Some(node)))
     }
 
     /// Runs one or more lines as typed or pasted on a host, and moves the playhead past them.

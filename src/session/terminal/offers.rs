@@ -3,7 +3,7 @@
 use crate::etcd::{self, Expected};
 use crate::scenario::{CommandLine, Quoted, shell_line};
 use crate::session::Session;
-use crate::trace::{EtcdEvent, NodeId, Registered};
+use crate::trace::{NodeId, Registered, ServerEvent};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Completions {
@@ -32,7 +32,7 @@ impl Completions {
 impl Session {
     /// `before` is the text up to the caret.
     pub fn complete(&self, before: &str) -> Completions {
-        let Some(version) = self.run.trace.settings.etcd_version() else {
+        let Some(version) = crate::etcd::version_of(&self.run.trace.settings) else {
             return Completions::default();
         };
         let joined = before.replace("\\\n", " ");
@@ -62,7 +62,7 @@ impl Session {
     /// Each with its label.
     pub fn suggestions(&self, host: NodeId) -> Vec<(String, String)> {
         let (state, name) = (self.state(), self.trace().name(host));
-        let clusters = state.etcd_clusters();
+        let clusters = state.server_clusters();
         let own = clusters.iter().find(|cluster| cluster.nodes.contains(host));
         let cluster = own.or(clusters.first()).copied();
         let members = cluster.map_or(&[][..], |cluster| state.registered(cluster));
@@ -72,13 +72,13 @@ impl Session {
 
         if let Some(cluster) = cluster {
             let asked =
-                if own.is_some() && state[host].is_running() { host } else { cluster.witness };
+                if own.is_some() && state[host].is_running() { host } else { cluster.reference };
             let client = |node: NodeId| format!("@{}.client", self.trace().name(node));
             let all: Vec<String> = (cluster.nodes & self.hosts()).iter().map(client).collect();
             let ask = |endpoints: &str, words: &str| {
                 format!("etcdctl --endpoints {} {words}", Quoted(endpoints))
             };
-            let asked = client(state.etcd(asked).and_then(|etcd| etcd.host).unwrap_or(asked));
+            let asked = client(state.server(asked).and_then(|etcd| etcd.host).unwrap_or(asked));
             offer("List members", ask(&asked, "member list -w table"));
             offer("Status", ask(&all.join(","), "endpoint status -w table"));
             offer("Put", ask(&asked, "put colour teal"));
@@ -119,8 +119,9 @@ impl Session {
     fn last_launch(&self, host: NodeId) -> Option<&[String]> {
         let past = self.trace().lifecycle.iter().rev();
         past.skip_while(|(cursor, _)| *cursor > self.state().cursor).find_map(|(_, event)| {
-            let EtcdEvent::Launched { node, words, .. } = event else { return None };
-            (*node == host && !CommandLine::new(words).only_asks()).then_some(words.as_slice())
+            let ServerEvent::Launched { node, words, .. } = event else { return None };
+            (*node == host && !crate::etcd::only_asks(&CommandLine::new(words)))
+                .then_some(words.as_slice())
         })
     }
 

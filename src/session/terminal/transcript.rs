@@ -2,7 +2,7 @@
 
 use crate::scenario::{Statement, Time};
 use crate::session::Session;
-use crate::trace::{Cursor, EtcdEvent, NodeId};
+use crate::trace::{Cursor, NodeId, ServerEvent};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
@@ -58,10 +58,10 @@ impl Session {
             &trace.lifecycle[..trace.lifecycle.partition_point(|(cursor, _)| *cursor <= here)];
         entries.extend(lives.iter().rev().take(count).filter_map(|(cursor, event)| {
             let said = match event.clone() {
-                EtcdEvent::Serving { node, is_serving: true } => {
+                ServerEvent::Serving { node, is_serving: true } => {
                     Said::Aside(format!("{} is ready to serve clients", name(node)))
                 }
-                EtcdEvent::Exited { node, code, last_words, reason } => {
+                ServerEvent::Exited { node, code, last_words, reason } => {
                     let last_words =
                         last_words.map(|words| self.short_log(node, *cursor).unwrap_or(words));
                     Said::Exited { node, name: name(node), code, last_words, reason }
@@ -90,7 +90,7 @@ impl Session {
         const LINES: usize = 10;
         let (lives, lines) = (&self.trace().lifecycle, &self.trace().log_lines);
         let earlier = &lives[..lives.partition_point(|(cursor, _)| *cursor < end)];
-        let is_launch = |event: &EtcdEvent| matches!(event, EtcdEvent::Launched { node: on, .. } if *on == node);
+        let is_launch = |event: &ServerEvent| matches!(event, ServerEvent::Launched { node: on, .. } if *on == node);
         let (start, _) = earlier.iter().rfind(|(_, event)| is_launch(event))?;
         let since = lines.range(lines.partition_point(|line| line.cursor < *start)..);
         let own = since.take_while(|line| line.cursor < end).filter(|line| line.node == node);

@@ -1,7 +1,8 @@
 //! Turns what is typed at a prompt into statements, and refuses what only a real shell could run.
 
+use crate::etcd::Version;
 use crate::scenario::words::{self, Word};
-use crate::scenario::{self, CommandLine, Quoted, Version, shell};
+use crate::scenario::{self, CommandLine, Quoted, shell};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Refusal {
@@ -58,10 +59,12 @@ pub(super) fn statements(host: &str, typed: &str) -> Result<Vec<String>, Refusal
         let command = CommandLine::new(&texts);
         if let Err(refusal) = check_needs_no_shell(line, &command) {
             let is_stood_in_for = ["", "sleep", "systemctl"].contains(&command.program.as_str());
-            return Err(match command.why_not_simulated().filter(|_| !is_stood_in_for) {
-                Some(rule) => Refusal::AlsoUnknown(Box::new(refusal), rule),
-                None => refusal,
-            });
+            return Err(
+                match crate::etcd::why_not_simulated(&command).filter(|_| !is_stood_in_for) {
+                    Some(rule) => Refusal::AlsoUnknown(Box::new(refusal), rule),
+                    None => refusal,
+                },
+            );
         }
         if command.program.is_empty() {
             variables.extend(words);
@@ -90,7 +93,7 @@ fn as_typed(word: &Word) -> String {
 }
 
 fn check_needs_no_shell(line: &[Word], command: &CommandLine) -> Result<(), Refusal> {
-    let is_server = command.server(Version::LINES[0]).is_some();
+    let is_server = crate::etcd::server_of(command, Version::LINES[0]).is_some();
     if let Some(operator) = shell::first_operator(line) {
         Err(Refusal::Operator(operator))
     } else if let Some((text, meaning)) = shell::first_expansion(line) {

@@ -25,7 +25,7 @@ pub struct WhatIf {
 impl WhatIf {
     fn new(beside: &Session, key: &str, value: Option<&str>) -> Result<WhatIf, ParseError> {
         let text = edit::set_header(beside.text(), key, value);
-        let Scenario { header, steps } = Scenario::parse(&text)?;
+        let Scenario { header, steps } = crate::scenario::parse(&text)?;
         let setting = header_value(&header, key);
         let label =
             format!("{} {}", key.trim_start_matches("set "), setting.as_deref().unwrap_or("none"));

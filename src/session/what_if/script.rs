@@ -133,7 +133,7 @@ impl Script {
                 self.notes.push(format!(
                     "Line {line} needs a leader, so the other run first waits until it has one."
                 ));
-                return Some(self.wait_for_leader(other));
+                return Some(self.wait_for_leader(first, other));
             }
             (Some((leader, ours)), Some(theirs))
                 if ours != theirs && (hits(ours) || hits(theirs)) =>
@@ -160,9 +160,9 @@ impl Script {
         None
     }
 
-    fn wait_for_leader(&self, other: &Run) -> Statement {
+    fn wait_for_leader(&self, first: &Run, other: &Run) -> Statement {
         let timeouts = Time(PATIENCE * other.trace.settings.election_timeout.0);
-        let is_settled = self.first.state.is_settled();
+        let is_settled = self.first.state.is_settled(&first.trace.logs);
         Statement::WaitUntil {
             condition: if is_settled { Condition::Settled } else { Condition::Leader },
             within: timeouts.clamp(Statement::DEFAULT_WITHIN, crate::limits::RUN_TIME),

@@ -1,7 +1,8 @@
 //! Lines that run, but hardly do what their author meant.
 
 use crate::support::scenarios_in;
-use raftlab::scenario::{Keyword, Mistake, warnings};
+use raftlab::host::Mistake;
+use raftlab::scenario::{Keyword, warnings};
 
 /// Sets to work every setting that a cluster of three can obey.
 const BUSY: &str = "

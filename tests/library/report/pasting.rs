@@ -3,7 +3,6 @@
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::Config;
-use raftlab::scenario::Scenario;
 
 fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
     text.lines().map(|line| change(line) + "\n").collect()
@@ -154,7 +153,7 @@ proptest! {
         let diagnosis = report.diagnose(&Corrections::default(), Names::Own).unwrap();
         let evidence = diagnosis.causes.iter().flat_map(|cause| &cause.evidence).map(|evidence| evidence.origin);
         for cause in &diagnosis.causes {
-            prop_assert!(Scenario::parse(&cause.fix.scenario).is_ok(), "{}", cause.fix.scenario);
+            prop_assert!(raftlab::scenario::parse(&cause.fix.scenario).is_ok(), "{}", cause.fix.scenario);
         }
         let lines = raftlab::report::lines(&text).count() as u32;
         for origin in evidence.chain(report.timeline().moments.iter().map(|moment| moment.origin)) {

@@ -155,7 +155,7 @@ pub fn run(seed: u64) -> (String, Run) {
 
 /// `None` if a new line is refused or fails.
 pub fn extended(mut run: Run, longer: &str) -> Option<Run> {
-    run.adopt(raftlab::scenario::Scenario::parse(longer).ok()?).ok()?;
+    run.adopt(raftlab::scenario::parse(longer).ok()?).ok()?;
     run.finish().reached_last_line().then_some(run)
 }
 

@@ -4,7 +4,7 @@ use super::random;
 use raftlab::run::Run;
 use raftlab::scenario::{MessageKind as Kind, Time};
 use raftlab::story::{Line, Topic};
-use raftlab::trace::{Event, Message, NodeId, Record, State, Status, View};
+use raftlab::trace::{Event, Message, NodeId, ProcessStatus, Record, State, View};
 use regex::Regex;
 
 /// A line, and the record of the run around it.
@@ -46,7 +46,7 @@ impl Evidence<'_> {
 
     /// etcd's model words raft-rs's lines anew, so there this holds of any text.
     fn logs(&self, text: &str) -> bool {
-        self.before.is_etcd()
+        self.before.has_servers()
             || self.rest_of_instant().any(|event| {
                 matches!(event, Event::Logged { node, text: logged, .. }
                     if *node == self.subject && logged.contains(text))
@@ -111,7 +111,7 @@ const CLAIMS: &[(&str, Check)] = &[
     }),
     ("asks nobody", |at, _| !at.sends(at.client_node(), Kind::Heartbeat, None)),
     ("drops the read and tells nobody", |at, _| {
-        at.before[at.client_node()].belief.leader.is_none()
+        at.before[at.client_node()].raft_state.leader.is_none()
             && !at.sends(at.client_node(), Kind::ReadIndex, None)
     }),
     ("raft-rs lets it call no election", |at, _| at.logs("cannot campaign")),
@@ -129,7 +129,7 @@ const CLAIMS: &[(&str, Check)] = &[
             let answered = leader.config.voters.filter(|voter| {
                 voter == at.subject
                     || at.received().take_while(|(time, _)| *time > began).any(|(_, answer)| {
-                        (answer.from, answer.term) == (voter, leader.belief.term)
+                        (answer.from, answer.term) == (voter, leader.raft_state.term)
                             && matches!(answer.kind, Kind::AppendResponse | Kind::HeartbeatResponse)
                     })
             });
@@ -151,7 +151,7 @@ const CLAIMS: &[(&str, Check)] = &[
             && at.logs("fast-forwarded commit")
     }),
     ("no heartbeat or append from its leader, N, for T\\.", |at, said| {
-        let term = at.before[at.subject].belief.term;
+        let term = at.before[at.subject].raft_state.term;
         let latest = at.received().find(|(_, message)| {
             (message.from, message.term) == (at.node(said[0]), term)
                 && matches!(message.kind, Kind::Heartbeat | Kind::Append | Kind::Snapshot)
@@ -185,7 +185,7 @@ const CLAIMS: &[(&str, Check)] = &[
         at.nodes(said[0]).into_iter().all(|node| !at.before[node].is_running())
     }),
     ("L (?:is|are) paused\\.", |at, said| {
-        at.nodes(said[0]).into_iter().all(|node| at.before[node].status == Status::Paused)
+        at.nodes(said[0]).into_iter().all(|node| at.before[node].status == ProcessStatus::Paused)
     }),
     ("L (?:is|are) cut off from it", |at, said| {
         let (links, own) = (&at.before.links, at.client_node());
@@ -213,7 +213,7 @@ const CLAIMS: &[(&str, Check)] = &[
     }),
     ("term K", |at, said| {
         let mut terms = at.records.iter().filter_map(|record| match record.event {
-            Event::Believes { belief, .. } => Some(belief.term),
+            Event::StateChanged { raft_state, .. } => Some(raft_state.term),
             _ => None,
         });
         // A pre-vote is for the next term.
@@ -282,7 +282,7 @@ fn all_that_a_reason_names_is_in_the_trace() {
         let refusals =
             run.trace.log_lines.iter().filter(|line| line.text.starts_with("cannot campaign"));
         let told = run.story.lines.iter().filter(|line| line.why.contains("call no election"));
-        assert!(run.trace.state.is_etcd() || refusals.count() == told.count(), "{text}");
+        assert!(run.trace.state.has_servers() || refusals.count() == told.count(), "{text}");
     }
     let count = wrong.len();
     wrong.sort_by_key(|(place, text)| (*place, text.len()));

@@ -2,7 +2,7 @@
 
 use super::random;
 use raftlab::run::Run;
-use raftlab::trace::{Outcome, Payload};
+use raftlab::trace::{CallResult, Payload};
 
 /// Whether the last call was answered with success, and whether its entry was committed.
 fn fate_of_probe(run: &Run) -> (bool, bool) {
@@ -12,7 +12,7 @@ fn fate_of_probe(run: &Run) -> (bool, bool) {
             (1..=node.commit).rev().map(|index| trace.logs.ancestor(node.log.last, index));
         entries.any(|entry| trace.logs.entry(entry).unwrap().payload == Payload::Call(probe))
     });
-    (matches!(trace.calls[probe].answer, Some((_, Outcome::Done))), is_committed)
+    (matches!(trace.calls[probe].answer, Some((_, CallResult::Done))), is_committed)
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::{Click, catch_up, click, followed_link, opened, perform, reloaded, re
 use crate::generated::{ACTIONS, filled, seeded};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use raftlab::scenario::{Scenario, Time};
+use raftlab::scenario::Time;
 use raftlab::session::{Landmark, Session};
 
 const START: &str = "raftlab 1\ncluster 5\n\nwait 1.5s\n";
@@ -131,7 +131,7 @@ impl Model {
             Edit::Lengthen(line, more) => lines[line.index(count)].push_str(more),
             Edit::DeleteLine(line) if count > 1 => drop(lines.remove(line.index(count))),
             Edit::DeleteLine(_) => {}
-            Edit::Mend => match Scenario::parse(&text) {
+            Edit::Mend => match raftlab::scenario::parse(&text) {
                 Err(mistake) if mistake.line > 2 => drop(lines.remove(mistake.line - 1)),
                 Err(_) => return START.to_owned(),
                 Ok(_) => {}
@@ -154,7 +154,7 @@ impl Model {
             Step::Type(edit) => {
                 let text = self.edited(edit);
                 session.type_text(&text);
-                if Scenario::parse(&text).is_ok() {
+                if raftlab::scenario::parse(&text).is_ok() {
                     self.branch().runs = text.clone();
                 }
                 if std::mem::replace(&mut self.branch().shown, text.clone()) != text {
@@ -274,8 +274,8 @@ impl Model {
         );
         let Branch { runs, shown } = self.branch().clone();
         assert_eq!((session.text(), session.editor_text()), (&*runs, &*shown));
-        assert_eq!(session.mistake, Scenario::parse(&shown).err());
-        assert_eq!(session.run.scenario, Scenario::parse(&runs).unwrap());
+        assert_eq!(session.mistake, raftlab::scenario::parse(&shown).err());
+        assert_eq!(session.run.scenario, raftlab::scenario::parse(&runs).unwrap());
         assert_eq!(session.can_redo(), !self.undone.is_empty());
         self.seen.push(self.branches.clone());
     }

@@ -135,7 +135,7 @@ fn bundled_scenarios_equal_themselves_and_are_replayed_with_another_seed() {
 fn a_mistake_can_be_compared_with_none() {
     let mut session = opened("raftlab 1\ncluster 3\nset mistake forget-vote\nwait 3s\n");
     assert!(compared(&mut session, "set mistake", None).contains("with mistake none for"));
-    assert_eq!(session.what_if.unwrap().run.trace.settings.mistake, None);
+    assert_eq!(session.what_if.unwrap().run.trace.settings.mistakes(), None);
 }
 
 #[test]

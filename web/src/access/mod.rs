@@ -24,8 +24,8 @@ fn tables(session: &Session) -> [Rows; 2] {
         vec![
             name(Some(id)),
             raftlab::story::standing(state, id),
-            name(node.belief.leader),
-            name(node.belief.vote),
+            name(node.raft_state.leader),
+            name(node.raft_state.vote),
             node.log.last.index.to_string(),
             node.commit.to_string(),
         ]

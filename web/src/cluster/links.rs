@@ -76,7 +76,7 @@ fn wire(
     let follows = |node: NodeId, leader: NodeId| {
         state[leader].is_leader()
             && state[node].is_running()
-            && state[node].belief.leader == Some(leader)
+            && state[node].raft_state.leader == Some(leader)
     };
     let is_followed = follows(first, second) || follows(second, first);
     let cut = (links.is_cut(first, second), links.is_cut(second, first));

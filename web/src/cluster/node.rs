@@ -6,8 +6,7 @@ use crate::ui::svg::{self, Point, px};
 use crate::ui::{Element, capitalised, classes, drawn, hue, live};
 use leptos::prelude::*;
 use raftlab::session::Session;
-use raftlab::story;
-use raftlab::trace::{NodeId, NodeSet, Role, Status, Term};
+use raftlab::trace::{NodeId, NodeSet, ProcessStatus, Role, Term};
 use wasm_bindgen::JsCast;
 
 #[derive(PartialEq)]
@@ -49,7 +48,7 @@ pub fn Nodes(layout: Memo<Layout>) -> impl IntoView {
 /// The ring that shows how much of the election timeout is left.
 fn timer(lab: Lab, layout: Memo<Layout>, id: NodeId) -> Option<Element> {
     let (timer, term) = lab.read(|session| {
-        session.state().nodes.get(id.slot()).map(|node| (node.timer, node.belief.term))
+        session.state().nodes.get(id.slot()).map(|node| (node.timer, node.raft_state.term))
     })?;
     let share = timer.map_or(0.0, |(due, total)| (due - lab.time.get()).0 as f64 / total.0 as f64);
     let layout = layout.read();
@@ -72,29 +71,29 @@ fn figure(
     let node = state.nodes.get(id.slot())?;
     let config = state.config_around(id);
     let (is_learner, is_member) = (config.learners.contains(id), config.members().contains(id));
-    let role = match node.belief.role {
+    let role = match node.raft_state.role {
         Role::Follower if is_learner => "learner",
         Role::Follower if !is_member => "outsider",
         role => role.word(),
     };
     let title = match node.status {
-        Status::Up => capitalised(role),
-        Status::Paused => format!("Paused {role}"),
+        ProcessStatus::Up => capitalised(role),
+        ProcessStatus::Paused => format!("Paused {role}"),
         status => capitalised(status.word()),
     };
     let is_blamed = |violation: &raftlab::check::Violation| {
         violation.cursor <= state.cursor && violation.breach.nodes.contains(id)
     };
-    let (title, (remark, is_alarming)) = match story::host_caption(state, id) {
+    let (title, (remark, is_alarming)) = match raftlab::etcd::host_caption(state, id) {
         Some(host) => (host.title.unwrap_or(title), (host.remark, host.is_alarming)),
         None => (title, remark(session, id)),
     };
     let flags = [
         ("leader", node.is_leader()),
-        ("campaigning", node.is_running() && node.belief.role.is_campaigning()),
+        ("campaigning", node.is_running() && node.raft_state.role.is_campaigning()),
         ("down", !node.is_running()),
-        ("paused", node.status == Status::Paused),
-        ("panicked", node.status == Status::Panicked),
+        ("paused", node.status == ProcessStatus::Paused),
+        ("panicked", node.status == ProcessStatus::Panicked),
         ("voteless", is_learner || !is_member),
         ("selected", is_selected),
         ("marked", highlight.contains(id)),
@@ -107,13 +106,13 @@ fn figure(
         spot: layout.spot(id)?,
         radius: layout.radius,
         caption_lines: layout.caption_lines,
-        term: node.belief.term,
-        has_term: node.etcd.is_none() || node.belief.term > 0,
+        term: node.raft_state.term,
+        has_term: node.server.is_none() || node.raft_state.term > 0,
         is_leader: node.is_leader(),
         title,
         remark,
         is_alarming,
-        class: classes(&format!("node {}", hue(node.belief.term)), &flags),
+        class: classes(&format!("node {}", hue(node.raft_state.term)), &flags),
     })
 }
 
@@ -127,9 +126,9 @@ fn remark(session: &Session, id: NodeId) -> (String, bool) {
         _ => format!("votes: {} of {}", node.granted.len(), node.config.all_voters().len()),
     };
     let is_outdated = state.leader().is_some_and(|leader| {
-        state.are_fellows(leader, id) && state[leader].belief.term > node.belief.term
+        state.in_same_cluster(leader, id) && state[leader].raft_state.term > node.raft_state.term
     });
-    let text = match (node.belief.role, node.belief.leader, node.belief.vote) {
+    let text = match (node.raft_state.role, node.raft_state.leader, node.raft_state.vote) {
         _ if !state.config_around(id).members().contains(id) => {
             return ("not a member".to_owned(), node.is_leader());
         }

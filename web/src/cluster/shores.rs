@@ -17,7 +17,7 @@ pub struct Shore {
 
 pub fn groups(state: &State) -> Vec<NodeSet> {
     let clusters: Vec<NodeSet> =
-        state.etcd_clusters().iter().map(|cluster| cluster.nodes).collect();
+        state.server_clusters().iter().map(|cluster| cluster.nodes).collect();
     if clusters.is_empty() {
         return state.islands(state.all());
     }
@@ -27,7 +27,7 @@ pub fn groups(state: &State) -> Vec<NodeSet> {
 }
 
 pub fn describe(session: &Session, island: Island) -> Shore {
-    if session.state().is_etcd() {
+    if session.state().has_servers() {
         of_etcd(session.state(), island)
     } else {
         of_raft(session, island)
@@ -80,7 +80,7 @@ fn of_raft(session: &Session, island: Island) -> Shore {
 }
 
 fn of_etcd(state: &State, island: Island) -> Shore {
-    let clusters = state.etcd_clusters();
+    let clusters = state.server_clusters();
     let Some(&cluster) = clusters.iter().find(|cluster| !(cluster.nodes & island.nodes).is_empty())
     else {
         return Shore {

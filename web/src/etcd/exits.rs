@@ -4,8 +4,8 @@ use super::console;
 use crate::lab::lab;
 use crate::ui::{drawn, styled_button};
 use leptos::prelude::*;
+use raftlab::etcd::gist;
 use raftlab::session::Session;
-use raftlab::story::gist;
 use raftlab::trace::NodeId;
 
 const LISTED: usize = 3;
@@ -16,7 +16,7 @@ fn exits(session: &Session) -> Vec<(NodeId, String, String)> {
     let mut nodes: Vec<NodeId> = state.all().iter().collect();
     nodes.sort_by_key(|node| std::cmp::Reverse(state[*node].started));
     let exit = |node: NodeId| {
-        let etcd = state.etcd(node)?;
+        let etcd = state.server(node)?;
         let (code, words) = (etcd.exit_code?, etcd.last_words.as_ref()?);
         Some((node, format!("{} exited with code {code}", session.trace().name(node)), gist(words)))
     };

@@ -4,9 +4,9 @@ use crate::lab::lab;
 use crate::ui::{drawn, heading, paragraph, table};
 use leptos::prelude::*;
 use raftlab::scenario::CommandLine;
-use raftlab::trace::{EtcdNode, NodeId, Registered};
+use raftlab::trace::{NodeId, Registered, Server};
 
-fn identity(etcd: &EtcdNode) -> Vec<Vec<String>> {
+fn identity(etcd: &Server) -> Vec<Vec<String>> {
     let hex = |id: u64| format!("{id:x}");
     let facts = [
         ("Address", Some(etcd.address.clone())),
@@ -19,7 +19,7 @@ fn identity(etcd: &EtcdNode) -> Vec<Vec<String>> {
     facts.into_iter().filter_map(|(name, value)| Some(vec![name.to_owned(), value?])).collect()
 }
 
-fn flags(etcd: &EtcdNode) -> Vec<Vec<String>> {
+fn flags(etcd: &Server) -> Vec<Vec<String>> {
     let line = CommandLine::new(&etcd.words);
     let mut rows: Vec<Vec<String>> =
         line.variables.into_iter().map(|(name, value)| vec![name, value]).collect();
@@ -49,7 +49,7 @@ fn member(member: &Registered) -> Vec<String> {
     ]
 }
 
-fn draw(etcd: &EtcdNode) -> AnyView {
+fn draw(etcd: &Server) -> AnyView {
     if etcd.words.is_empty() {
         return paragraph("soft", format!("No etcd has been started at {}.", etcd.address));
     }
@@ -72,7 +72,7 @@ fn draw(etcd: &EtcdNode) -> AnyView {
 pub fn Flags(node: Memo<NodeId>) -> impl IntoView {
     let lab = lab();
     let etcd =
-        move || lab.read(|session| session.state().nodes.get(node.get().slot())?.etcd.clone());
+        move || lab.read(|session| session.state().nodes.get(node.get().slot())?.server.clone());
     view! {
         <div class="inspector flags scrolls" role="region" aria-label="Flags" tabindex="0">
             {drawn(etcd, |etcd| etcd.as_deref().map(draw).into_any())}

@@ -51,7 +51,9 @@ fn console() -> Console {
 #[component]
 pub fn Terminal() -> impl IntoView {
     let lab = lab();
-    let is_etcd = move || lab.read_text(|session| session.run.trace.settings.etcd.is_some());
+    let is_etcd = move || {
+        lab.read_text(|session| raftlab::etcd::version_of(&session.run.trace.settings).is_some())
+    };
     drawn(is_etcd, |is_etcd| {
         match is_etcd {
         true => view! { <Hosts /> }.into_any(),

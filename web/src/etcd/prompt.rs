@@ -76,7 +76,7 @@ pub fn Prompt(node: Memo<NodeId>) -> impl IntoView {
     let host = Memo::new(move |_| {
         let node = node.get();
         lab.read(|session| {
-            let host = session.state().nodes.get(node.slot())?.etcd.as_ref()?.host?;
+            let host = session.state().nodes.get(node.slot())?.server.as_ref()?.host?;
             Some((host, session.trace().name(host).to_owned()))
         })
     });

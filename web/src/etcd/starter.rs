@@ -3,7 +3,8 @@
 use crate::lab::lab;
 use crate::ui::{button, choice, row};
 use leptos::prelude::*;
-use raftlab::scenario::{Time, Version};
+use raftlab::etcd::Version;
+use raftlab::scenario::Time;
 use raftlab::session::terminal::first_etcd_scenario;
 
 const OFFERED_FIRST: (u8, u8) = (3, 5);

@@ -6,7 +6,7 @@ use crate::ui::{Field, capitalised, drawn, form, heading, paragraph, row};
 use leptos::prelude::*;
 use raftlab::session::Session;
 use raftlab::story;
-use raftlab::trace::{Machine, NodeId, Operation, Status};
+use raftlab::trace::{Machine, NodeId, Operation, ProcessStatus};
 
 const KEYS_LISTED: usize = 50;
 const LINES_LISTED: usize = 30;
@@ -15,8 +15,8 @@ const LINES_LISTED: usize = 30;
 pub fn process_commands(session: &Session, id: NodeId) -> Commands {
     let (state, name) = (session.state(), word(session, id));
     let verbs: &[&'static str] = match state[id].status {
-        Status::Up => &["Crash", "Pause", "Isolate"],
-        Status::Paused => &["Crash", "Resume", "Isolate"],
+        ProcessStatus::Up => &["Crash", "Pause", "Isolate"],
+        ProcessStatus::Paused => &["Crash", "Resume", "Isolate"],
         _ => &["Start", "Wipe"],
     };
     verbs.iter().map(|verb| (*verb, format!("{} {name}", verb.to_lowercase()))).collect()
@@ -49,8 +49,8 @@ fn beliefs(session: &Session, id: NodeId) -> Option<Rows> {
     let (last_term, last) = trace.logs.freshness(node.log.last);
     let mut rows = vec![
         fact("State", capitalised(&story::standing(session.state(), id))),
-        fact("Voted for", name(node.belief.vote)),
-        fact("Leader", name(node.belief.leader)),
+        fact("Voted for", name(node.raft_state.vote)),
+        fact("Leader", name(node.raft_state.leader)),
         fact(
             "Log",
             format!("ends at #{last} of term {last_term}; on disk to #{}", node.disk.last.index),
@@ -74,7 +74,7 @@ fn beliefs(session: &Session, id: NodeId) -> Option<Rows> {
     rows.extend(node.timer.map(|(due, total)| {
         fact("Election timer", format!("{total}, runs out at {} s", due.clock()))
     }));
-    if node.belief.role.is_campaigning() {
+    if node.raft_state.role.is_campaigning() {
         rows.push(fact(
             "Votes",
             format!("for: {}; against: {}", trace.names(node.granted), trace.names(node.refused)),

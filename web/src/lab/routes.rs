@@ -174,11 +174,13 @@ impl Lab {
         let start = self.peek(|session| session.start);
         let session =
             if is_deadly { Session::hold_back(&work, start) } else { Session::open(work, start) };
-        self.tab.set(match (&session.mistake, &session.run.trace.settings.etcd) {
-            (Some(_), _) => Tab::Scenario,
-            (None, Some(_)) => Tab::Terminal,
-            (None, None) => Tab::Story,
-        });
+        self.tab.set(
+            match (&session.mistake, raftlab::etcd::version_of(&session.trace().settings)) {
+                (Some(_), _) => Tab::Scenario,
+                (None, Some(_)) => Tab::Terminal,
+                (None, None) => Tab::Story,
+            },
+        );
         *self.session.write_value() = session;
         self.promised.set_value(None);
         self.edition.update(|edition| {

@@ -1,7 +1,6 @@
 //! Keeps each piece of work in the browser's storage, under a key of its own.
 
 use crate::ui::browser::storage;
-use raftlab::scenario::Scenario;
 use raftlab::session::Work;
 use std::collections::{BTreeMap, BTreeSet};
 use wasm_bindgen::{JsCast, JsValue};
@@ -178,7 +177,7 @@ impl Shelf {
                 return Saved { id, title: "Unreadable work".to_owned(), detail: reason };
             }
         };
-        let scenario = Scenario::parse(&work.branch().text).ok();
+        let scenario = raftlab::scenario::parse(&work.branch().text).ok();
         let statements = scenario.as_ref().map_or(0, |scenario| scenario.steps.len());
         let millis: f64 =
             id.split('-').next().and_then(|millis| millis.parse().ok()).unwrap_or(0.0);

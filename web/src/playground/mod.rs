@@ -19,7 +19,9 @@ use leptos::prelude::*;
 pub fn Playground() -> impl IntoView {
     provide_context(Console::default());
     let lab = lab();
-    let is_etcd = move || lab.read_text(|session| session.run.trace.settings.etcd.is_some());
+    let is_etcd = move || {
+        lab.read_text(|session| raftlab::etcd::version_of(&session.run.trace.settings).is_some())
+    };
     let unsaved = move || {
         view! {
             <div class="banner unsaved">

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use raftlab::check::Violation;
 use raftlab::session::{Halt, Session};
 use raftlab::story::Present;
-use raftlab::trace::Status as Process;
+use raftlab::trace::ProcessStatus;
 
 /// Those that the playhead has passed.
 fn violations(session: &Session) -> Vec<Violation> {
@@ -18,10 +18,13 @@ fn violations(session: &Session) -> Vec<Violation> {
 
 fn badges(session: &Session) -> Vec<(&'static str, String)> {
     let (mut badges, settings) = (Vec::new(), &session.trace().settings);
-    let version = settings.etcd_version();
+    let version = raftlab::etcd::version_of(&settings);
     badges.extend(version.map(|version| ("", format!("A model of etcd {version} on raft-rs"))));
-    badges.extend(settings.mistake.map(|it| ("warn", format!("Deliberate mistake: {it}"))));
-    if !session.state().those(|node| node.status == Process::Panicked).is_empty() {
+    badges.extend(
+        raftlab::host::Mistake::of(&settings)
+            .map(|it| ("warn", format!("Deliberate mistake: {it}"))),
+    );
+    if !session.state().those(|node| node.status == ProcessStatus::Panicked).is_empty() {
         badges.push(("bad", "raft-rs panicked".to_owned()));
     }
     badges.push(verdict_badge(session));

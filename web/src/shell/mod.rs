@@ -12,8 +12,8 @@ use crate::teach::{self, Tutor, tutor};
 use crate::ui::{Dialog, button, classes, drawn, effect, sign_button};
 use crate::{dialogs, rest};
 use leptos::prelude::*;
+use raftlab::host::LIBRARY;
 use raftlab::session::Session;
-use raftlab::story::LIBRARY;
 
 #[component]
 pub fn App() -> impl IntoView {

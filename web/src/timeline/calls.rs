@@ -5,7 +5,7 @@ use crate::lab::{Lab, Selection};
 use crate::ui::svg::{self, Point};
 use leptos::prelude::*;
 use raftlab::run::Run;
-use raftlab::trace::{CallId, Outcome};
+use raftlab::trace::{CallId, CallResult};
 
 const ROWS: usize = 2;
 const ROW: f64 = 15.0;
@@ -86,7 +86,7 @@ pub fn draw(lab: Option<Lab>, run: &Run, window: Window, top: f64) -> Vec<AnyVie
             let id = bar.id;
             let class = match run.trace.calls[id].answer {
                 None => "call waiting",
-                Some((_, Outcome::Done | Outcome::Read(_))) => "call answered",
+                Some((_, CallResult::Done | CallResult::Read(_))) => "call answered",
                 Some(_) => "call failed",
             };
             let pick = move || lab.into_iter().for_each(|lab| lab.inspect(Selection::Call(id)));

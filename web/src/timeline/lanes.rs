@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use raftlab::run::Run;
 use raftlab::scenario::Time;
 use raftlab::session::Session;
-use raftlab::trace::{Event, Look, NodeId, Role, Span, Status};
+use raftlab::trace::{Event, Look, NodeId, ProcessStatus, Role, Span};
 
 const AXIS: f64 = 18.0;
 /// Single messages are drawn in a window this short.
@@ -160,11 +160,11 @@ impl<'a> Lanes<'a> {
             visible(&trace.outline.roles[node.slot()], self.window, self.run.now())
         {
             let (class, height) = match (status, role) {
-                (Status::Unstarted, _) => continue,
-                (Status::Paused, _) => ("paused", 0.4),
-                (Status::Up, Role::Leader) => ("leading", 0.86),
-                (Status::Up, Role::Follower) => ("following", 0.32),
-                (Status::Up, _) => ("campaigning", 0.56),
+                (ProcessStatus::Unstarted, _) => continue,
+                (ProcessStatus::Paused, _) => ("paused", 0.4),
+                (ProcessStatus::Up, Role::Leader) => ("leading", 0.86),
+                (ProcessStatus::Up, Role::Follower) => ("following", 0.32),
+                (ProcessStatus::Up, _) => ("campaigning", 0.56),
                 _ => ("down", 0.06),
             };
             self.bar(

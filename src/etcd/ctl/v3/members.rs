@@ -88,17 +88,19 @@ impl Client<'_, '_> {
         let [text] = operands else {
             return Err(self.error(BAD_ARGUMENTS, "move-leader command needs 1 argument"));
         };
-        let heir = Id::parse(text)
+        let transferee = Id::parse(text)
             .ok_or_else(|| self.error(BAD_ARGUMENTS, &go::syntax_error("ParseUint", text)))?;
         let endpoints = self.connect()?;
         for endpoint in endpoints.chunks(1) {
             let status =
                 self.attempt(endpoint, Request::Status)?.map_err(|why| self.error(1, &why))?.status;
             if status.leader == Some(status.member) {
-                self.attempt(endpoint, Request::MoveLeader(heir))?
+                self.attempt(endpoint, Request::MoveLeader(transferee))?
                     .map_err(|why| self.error(1, &why))?;
-                return self
-                    .say(&format!("Leadership transferred from {} to {heir}", status.member));
+                return self.say(&format!(
+                    "Leadership transferred from {} to {transferee}",
+                    status.member
+                ));
             }
         }
         Err(self

@@ -1,0 +1,55 @@
+//! A leader holds every entry that was committed in an earlier term.
+
+use super::Breach;
+use crate::trace::{NodeId, NodeSet, NodeState, Position, Term, Trace};
+use std::collections::BTreeMap;
+
+/// For each term that moved it, the end of what was known to be committed, and who knew.
+#[derive(Default)]
+pub(super) struct Commits(BTreeMap<Term, (Position, NodeId)>);
+
+impl Commits {
+    pub fn elected(&self, leader: NodeId, trace: &Trace) -> Option<Breach> {
+        let Trace { state, logs, .. } = trace;
+        let (term, last) = (state[leader].raft_state.term, state[leader].log.last);
+        let (earlier, &(committed, knower)) = self.0.range(..term).next_back()?;
+        if logs.holds(last, committed) {
+            return None;
+        }
+        let mut prefixes = (1..=committed.index).map(|index| logs.ancestor(committed, index));
+        let missing = prefixes.find(|prefix| !logs.holds(last, *prefix))?;
+        Some(Breach {
+            message: format!(
+                "{} leads term {term} without #{} ({}), which {} had committed by term {earlier}.",
+                trace.name(leader),
+                missing.index,
+                trace.entry_label(logs.entry(missing)?),
+                trace.name(knower),
+            ),
+            nodes: NodeSet::of(leader).with(knower),
+            entry: Some(missing.index),
+            ..Breach::default()
+        })
+    }
+
+    pub fn committed(&mut self, id: NodeId, trace: &Trace) -> Option<Breach> {
+        let node = &trace.state[id];
+        let term = node.raft_state.term;
+        let latest = self.0.last_key_value().filter(|(latest, _)| **latest <= term);
+        let known = latest.or_else(|| self.0.range(..=term).next_back());
+        let known = known.map_or(0, |(_, (end, _))| end.index);
+        // A vote request can tell a follower of what was committed in a term later than its own.
+        let is_hearsay = || {
+            !node.is_leader()
+                && self.0.values().next_back().is_some_and(|(end, _)| node.commit <= end.index)
+        };
+        if node.commit <= known || is_hearsay() {
+            return None;
+        }
+        self.0.insert(term, (trace.logs.ancestor(node.log.last, node.commit), id));
+        let leads_later = |other: &NodeState| {
+            other.is_leader() && other.raft_state.term > term && other.lineage == node.lineage
+        };
+        trace.state.those(leads_later).iter().find_map(|leader| self.elected(leader, trace))
+    }
+}

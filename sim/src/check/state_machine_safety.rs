@@ -1,0 +1,36 @@
+//! Every node applies the same entry at each index.
+
+use super::Breach;
+use crate::trace::{Entry, Index, NodeId, NodeSet, Trace};
+
+/// By index, the first entry applied and who applied it.
+#[derive(Default)]
+pub(super) struct Applied(Vec<Option<(Entry, NodeId)>>);
+
+impl Applied {
+    pub fn applied(
+        &mut self,
+        node: NodeId,
+        index: Index,
+        entry: Entry,
+        trace: &Trace,
+    ) -> Option<Breach> {
+        let slot = index as usize;
+        self.0.resize(self.0.len().max(slot + 1), None);
+        let (first, earlier_node) = *self.0[slot].get_or_insert((entry, node));
+        (first != entry).then(|| Breach {
+            message: format!(
+                "At #{index}, {} applied {} of term {}, but {} applied {} of term {}.",
+                trace.name(earlier_node),
+                trace.entry_label(first),
+                first.term,
+                trace.name(node),
+                trace.entry_label(entry),
+                entry.term,
+            ),
+            nodes: NodeSet::of(node).with(earlier_node),
+            entry: Some(index),
+            ..Breach::default()
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! Every bound on input and work, in one place. `docs/limits.md` explains them to users.
+
+use crate::scenario::Time;
+
+pub const SCENARIO_BYTES: usize = 2 << 20;
+/// A set of nodes is one 64-bit word.
+pub const NODES: usize = 64;
+pub const NAME_CHARS: usize = 64;
+pub const RUN_TIME: Time = Time::from_secs(48 * 3600);
+pub const WRITES_PER_SECOND: u64 = 100_000;
+pub const CLIENT_CALLS: u64 = 2_000_000;
+/// Ticks, deliveries, syncs and other steps, over a whole run. A heavy one counts as several.
+pub const RUN_STEPS: u64 = 100_000_000;
+/// Steps of one statement in which no time passes. Only a loop over links with no delay gets there.
+pub const INSTANT_STEPS: u64 = 2_000_000;
+/// An estimate of what a run holds, beside its history, story and log lines.
+pub const RUN_BYTES: u64 = 512 << 20;
+/// Messages in flight, parked or queued, and writes waiting for a disk, at any one time.
+pub const BACKLOG: usize = 250_000;
+/// Every message is tried against each.
+pub const HOLDS: usize = 1_000;
+pub const HEARTBEAT_MIN: Time = Time::from_millis(1);
+pub const ELECTION_TICKS: u64 = 100_000;
+pub const INFLIGHT: u64 = 65_536;
+pub const PRELOAD_TERM: u64 = 1_000_000_000;
+/// In thousandths of the true rate.
+pub const CLOCK_RATE: std::ops::RangeInclusive<u64> = 10..=100_000;
+/// Recorded events beyond this are dropped, and rebuilt by replay when they are needed.
+pub const HISTORY_BYTES: usize = 128 << 20;
+/// Past this many lines, the story keeps only its major ones.
+pub const STORY_LINES: usize = 100_000;
+/// The story ends once its lines have quoted this much of very long keys, values and names.
+pub const STORY_QUOTED_BYTES: usize = 16 << 20;
+/// Lines that the nodes' own logs keep, all together. The oldest go first.
+pub const LOG_LINES: usize = 400_000;
+pub const LOG_BYTES: usize = 64 << 20;
+/// Steps that the linearizability checker may spend on matching reads to equal values.
+pub const LINEARIZABILITY_STEPS: u64 = 20_000_000;
+/// Keys that the linearizability checker follows through deletes and reads of ranges, in all.
+pub const LINEARIZABILITY_RANGE_KEYS: u64 = 1_000_000;
+/// Runs that one search may be asked for.
+pub const SEARCH_RUNS: u64 = 1_000_000_000_000;
+pub const SEARCH_JOBS: u64 = 1_024;
+/// Events that shrinking may simulate, over all the scenarios that it tries.
+pub const SHRINK_EVENTS: u64 = 30_000_000;
+/// Events that it may spend on finding the failure again behind each shorter opening.
+pub const REFIND_EVENTS: u64 = 5_000_000;
+/// Variables, flags and operands on one prompt line.
+pub const COMMAND_WORDS: usize = 500;

@@ -1,0 +1,135 @@
+//! What a host says about itself, before any of its code runs.
+
+mod ability;
+mod behavior;
+mod setting;
+
+pub use ability::Ability;
+pub use behavior::Behavior;
+pub use setting::HostSetting;
+
+use crate::scenario::{Scenario, Setting, Settings, Statement};
+
+/// A host's name, what it can do, and the settings of its own that a scenario may give.
+///
+/// ```
+/// use raftlab_sim::{Ability, HostSetting, Profile};
+///
+/// const PROFILE: Profile = Profile::new("my store")
+///     .able_to(&[Ability::Reads, Ability::Snapshots])
+///     .with_settings(&[HostSetting::switch("group-commit", true)]);
+/// ```
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Profile {
+    name: &'static str,
+    abilities: &'static [Ability],
+    settings: &'static [HostSetting],
+    selector: Option<&'static str>,
+    reasons: &'static [(Ability, &'static str)],
+    behavior: Option<fn(&Settings) -> Behavior>,
+    pub(crate) rules: Rules,
+}
+
+/// What a host adds to the rules of the language. Each function gives a reason, or `None`.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Rules {
+    /// A setting that is valid, but is not in force for this host.
+    pub ignores: fn(&Setting) -> Option<&'static str>,
+    /// A setting that is in force, but that nothing in this scenario obeys.
+    pub doubts: fn(&Scenario, &Setting) -> Option<&'static str>,
+    pub refuses: fn(&Statement) -> Option<String>,
+}
+
+impl Profile {
+    /// A host that takes writes, and can do nothing else. Messages call it by `name`.
+    pub const fn new(name: &'static str) -> Profile {
+        Profile {
+            name,
+            abilities: &[],
+            settings: &[],
+            selector: None,
+            reasons: &[],
+            behavior: None,
+            rules: Rules { ignores: |_| None, doubts: |_, _| None, refuses: |_| None },
+        }
+    }
+
+    /// A statement that needs any other ability is refused, and a search leaves it out.
+    pub const fn able_to(self, abilities: &'static [Ability]) -> Profile {
+        Profile { abilities, ..self }
+    }
+
+    /// Settings that a scenario's header may give as `set NAME VALUE`.
+    pub const fn with_settings(self, settings: &'static [HostSetting]) -> Profile {
+        Profile { settings, ..self }
+    }
+
+    /// In a program with several hosts, a header that gives this one of its settings runs this
+    /// host. Shrinking never removes that line.
+    pub const fn selected_by(self, setting: &'static str) -> Profile {
+        Profile { selector: Some(setting), ..self }
+    }
+
+    /// What to tell a user who asks for an ability that the host lacks.
+    pub const fn with_reasons(self, reasons: &'static [(Ability, &'static str)]) -> Profile {
+        Profile { reasons, ..self }
+    }
+
+    /// Says that the host decides as raft-rs 0.7 does, apart from what the [`Behavior`] lists.
+    /// Only then does the story give reasons for what a node decides, and does the status say
+    /// whether a write would commit.
+    pub const fn behaving(self, behavior: fn(&Settings) -> Behavior) -> Profile {
+        Profile { behavior: Some(behavior), ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn with_rules(self, rules: Rules) -> Profile {
+        Profile { rules, ..self }
+    }
+
+    /// What messages call the host.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether the host has said that it can do this.
+    pub fn can(&self, ability: Ability) -> bool {
+        self.abilities.contains(&ability)
+    }
+
+    pub(crate) fn settings(&self) -> &'static [HostSetting] {
+        self.settings
+    }
+
+    pub(crate) fn setting(&self, name: &str) -> Option<&'static HostSetting> {
+        self.settings.iter().find(|setting| setting.name() == name)
+    }
+
+    #[doc(hidden)]
+    pub fn is_selected_by(&self, setting: &Setting) -> bool {
+        matches!(setting, Setting::Host(name, _) if self.selector == Some(name))
+    }
+
+    pub(crate) fn behavior(&self, settings: &Settings) -> Option<Behavior> {
+        self.behavior.map(|behavior| behavior(settings))
+    }
+
+    /// `None` if it has the ability.
+    pub(crate) fn why_unable(&self, ability: Ability) -> Option<String> {
+        if self.can(ability) {
+            return None;
+        }
+        Some(match self.reasons.iter().find(|(lacked, _)| *lacked == ability) {
+            Some((_, reason)) => (*reason).to_owned(),
+            None => format!("{} has no {}", self.name, ability.noun()),
+        })
+    }
+}
+
+impl PartialEq for Profile {
+    fn eq(&self, other: &Profile) -> bool {
+        self.name == other.name
+    }
+}

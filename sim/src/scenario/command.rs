@@ -1,0 +1,55 @@
+//! A prompt line, split into its variables, its program and that program's arguments.
+
+use super::words::is_plain;
+
+#[derive(Clone, Debug, Default)]
+pub struct CommandLine {
+    pub variables: Vec<(String, String)>,
+    /// Without its directory.
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+/// Words as a POSIX shell would take them, with nothing left for it to expand.
+pub fn shell_line(words: &[String]) -> String {
+    let spelt = |word: &String| {
+        if !word.is_empty() && word.chars().all(is_plain) {
+            return word.clone();
+        }
+        // A shell sees an assignment only while its name is unquoted.
+        let name = word
+            .split_inclusive('=')
+            .next()
+            .filter(|name| name.ends_with('=') && name.chars().all(is_plain));
+        let (name, value) = word.split_at(name.map_or(0, str::len));
+        format!("{name}'{}'", value.replace('\'', r"'\''"))
+    };
+    words.iter().map(spelt).collect::<Vec<_>>().join(" ")
+}
+
+impl CommandLine {
+    pub fn new(words: &[String]) -> CommandLine {
+        let is_name = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        let assignment = |word: &String| {
+            let (name, value) = word.split_once('=').filter(|(name, _)| is_name(name))?;
+            Some((name.to_owned(), value.to_owned()))
+        };
+        let words =
+            if words.first().is_some_and(|word| word == "sudo") { &words[1..] } else { words };
+        // A server runs in the background anyway.
+        let words = words.strip_suffix(&["&".to_owned()]).unwrap_or(words);
+        let variables: Vec<(String, String)> = words.iter().map_while(assignment).collect();
+        let mut rest = words[variables.len()..].iter().cloned();
+        let path = rest.next().unwrap_or_default();
+        let program = path.rsplit('/').next().unwrap_or_default().to_owned();
+        CommandLine { variables, program, arguments: rest.collect() }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let (_, value) =
+            self.variables.iter().rfind(|(key, value)| key == name && !value.is_empty())?;
+        Some(value)
+    }
+}

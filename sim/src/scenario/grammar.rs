@@ -1,0 +1,268 @@
+//! How each statement is spelt, as the functions that read it.
+
+use super::reader::{LEARNER, Parsed, Reader};
+use super::{
+    Condition, Filter, MessageAction, NodeRef, ParseError, Rate, Request, Setting, Statement,
+    Teaching, Time,
+};
+use crate::limits;
+
+type ReadStatement = fn(&mut Reader) -> Parsed<Statement>;
+
+const STATEMENTS: &[(&str, ReadStatement)] = &[
+    ("wait", read_wait),
+    ("expect", |r| Condition::read(r).map(Statement::Expect)),
+    ("say", |r| r.sentence().map(Statement::Say)),
+    ("let", read_let),
+    ("set", read_set),
+    ("partition", read_partition),
+    ("cut", read_cut),
+    ("heal", |r| match r.try_node() {
+        Some(first) => Ok(Statement::Heal(Some((first, other_node(r)?)))),
+        None => Ok(Statement::Heal(None)),
+    }),
+    ("link", read_link),
+    ("disk", |r| read_delay(r, Statement::DiskLatency)),
+    ("apply", |r| read_delay(r, Statement::ApplyLatency)),
+    ("clock", read_clock),
+    ("put", |r| {
+        let (key, value) = (r.text("a key")?, r.text("a value")?);
+        read_client(r, Request::Put { key, value })
+    }),
+    ("get", |r| {
+        let key = r.text("a key")?;
+        read_client(r, Request::Get { key, local: false })
+    }),
+    ("add", |r| {
+        let (node, learner, unstarted) = (r.node()?, false, false);
+        read_client(r, Request::Add { node, learner, unstarted })
+    }),
+    ("promote", |r| r.node().and_then(|node| read_client(r, Request::Promote(node)))),
+    ("remove", |r| r.node().and_then(|node| read_client(r, Request::Remove(node)))),
+    ("change", read_change),
+    ("leave-joint", |r| read_client(r, Request::LeaveJoint)),
+    ("await", |_| Ok(Statement::Await)),
+    ("load", read_load),
+];
+
+impl Statement {
+    pub(super) fn read(reader: &mut Reader) -> Parsed<Statement> {
+        match Teaching::try_read(reader)? {
+            Some(teaching) => Ok(Statement::Teach(teaching)),
+            None => Statement::read_action(reader),
+        }
+    }
+
+    /// Any statement but a lesson's own, which therefore cannot nest.
+    pub(super) fn read_action(reader: &mut Reader) -> Parsed<Statement> {
+        if let Some(prompt) = reader.peek().and_then(|word| word.text.strip_suffix('$')) {
+            return read_command(reader, prompt);
+        }
+        if let Some((_, read)) = STATEMENTS.iter().find(|(word, _)| reader.eat(word)) {
+            return read(reader);
+        }
+        if let Some(action) = reader.try_keyword() {
+            return Ok(Statement::Node(action, reader.node()?));
+        }
+        let action = reader.keyword("a statement")?;
+        Ok(Statement::Messages(action, read_filter(reader, action)?))
+    }
+}
+
+fn read_command(reader: &mut Reader, prompt: &str) -> Parsed<Statement> {
+    let mut bare = reader.remaining()[0].clone();
+    bare.text = prompt.to_owned();
+    let host = Reader::new(&[bare], reader.names).node()?;
+    reader.skip();
+    let mut words = vec![reader.text("a command")?];
+    while reader.peek().is_some() {
+        words.push(reader.text("an argument")?);
+    }
+    Ok(Statement::Command { host, words })
+}
+
+fn read_wait(reader: &mut Reader) -> Parsed<Statement> {
+    let Some(condition) = reader.after("until", Condition::read)? else {
+        return reader.duration().map(Statement::Wait);
+    };
+    let within = reader.after("within", Reader::duration)?;
+    let within = within.unwrap_or(Statement::DEFAULT_WITHIN);
+    Ok(Statement::WaitUntil { condition, within })
+}
+
+fn read_let(reader: &mut Reader) -> Parsed<Statement> {
+    let name = reader.text("a name")?.to_lowercase();
+    let is_plain = |char: char| char.is_alphanumeric() || matches!(char, '-' | '_');
+    let rule = "a bound name is made of letters, digits, `-` and `_`, with spaces around the `=`";
+    reader.ensure(!name.is_empty() && name.chars().all(is_plain), rule)?;
+    reader.ensure(NodeRef::role(&name).is_none(), format!("`@{name}` is a role"))?;
+    reader.require("=")?;
+    let node = reader.node()?;
+    Ok(Statement::Let { name, node })
+}
+
+fn read_set(reader: &mut Reader) -> Parsed<Statement> {
+    let name = reader.peek();
+    let setting = Setting::read(reader)?;
+    match name {
+        Some(word) if !setting.may_change_in_a_run() => Err(ParseError::at(
+            word,
+            format!("`set {}` belongs in the header, before the first statement", setting.name()),
+        )),
+        _ => Ok(Statement::Set(setting)),
+    }
+}
+
+fn read_partition(reader: &mut Reader) -> Parsed<Statement> {
+    let mut groups: Vec<Vec<NodeRef>> = Vec::new();
+    while groups.is_empty() || reader.eat("|") {
+        let mut group = Vec::new();
+        while let Some(node) = reader.try_node() {
+            let is_new = !groups.iter().flatten().chain(&group).any(|named| *named == node);
+            reader.ensure(is_new, format!("{node} is named twice"))?;
+            group.push(node);
+        }
+        if group.is_empty() {
+            return Err(reader.expected("a node"));
+        }
+        groups.push(group);
+    }
+    Ok(Statement::Partition(groups))
+}
+
+fn read_cut(reader: &mut Reader) -> Parsed<Statement> {
+    let first = reader.node()?;
+    if reader.eat("->") {
+        return Ok(Statement::CutOneWay(first, other_node(reader)?));
+    }
+    let mut nodes = vec![first, other_node(reader)?];
+    nodes.extend(std::iter::from_fn(|| reader.try_node()));
+    Ok(Statement::Cut(nodes))
+}
+
+fn other_node(reader: &mut Reader) -> Parsed<NodeRef> {
+    (reader.try_node()).ok_or_else(|| reader.expected("a second node"))
+}
+
+fn read_link(reader: &mut Reader) -> Parsed<Statement> {
+    let from = reader.node()?;
+    let one_way = reader.eat("->");
+    let to = other_node(reader)?;
+    let mut latency = reader.after("latency", Reader::latency)?;
+    let loss = reader.after("loss", Reader::percent)?;
+    if latency.is_none() {
+        latency = reader.after("latency", Reader::latency)?;
+    }
+    Ok(Statement::Link { from, to, one_way, latency, loss })
+}
+
+pub(super) fn read_filter(reader: &mut Reader, action: MessageAction) -> Parsed<Filter> {
+    let mut filter = Filter::default();
+    let all = reader.eat("all");
+    loop {
+        if filter.from.is_none() && reader.eat("from") {
+            filter.from = Some(reader.node()?);
+        } else if filter.to.is_none() && reader.eat("to") {
+            filter.to = Some(reader.node()?);
+        } else if filter.kind.is_none() && reader.eat("type") {
+            filter.kind = Some(reader.keyword("a message type, such as `MsgAppend`")?);
+        } else if filter.nth.is_none() && reader.eat("nth") {
+            filter.nth = Some(reader.number_in(1, limits::BACKLOG as u64)?);
+        } else if all || action == MessageAction::Release || filter != Filter::default() {
+            return Ok(filter);
+        } else {
+            return Err(reader.expected("a filter"));
+        }
+    }
+}
+
+fn read_delay(reader: &mut Reader, make: fn(NodeRef, Time) -> Statement) -> Parsed<Statement> {
+    let node = reader.node()?;
+    reader.require("latency")?;
+    Ok(make(node, reader.duration()?))
+}
+
+fn read_clock(reader: &mut Reader) -> Parsed<Statement> {
+    let node = reader.node()?;
+    if reader.eat("ahead") {
+        return Ok(Statement::ClockAhead(node, reader.duration()?));
+    }
+    reader.require("rate")?;
+    let (min, max) = (*limits::CLOCK_RATE.start(), *limits::CLOCK_RATE.end());
+    let what = format!("a rate from {} to {}, such as `1.5`", Rate(min), Rate(max));
+    let in_range = |rate: &Rate| limits::CLOCK_RATE.contains(&rate.0);
+    let rate = reader.value(&what, |text| Rate::parse(text).filter(in_range))?;
+    Ok(Statement::Clock(node, rate))
+}
+
+fn read_load(reader: &mut Reader) -> Parsed<Statement> {
+    if reader.eat("off") {
+        return Ok(Statement::Load(None));
+    }
+    let rate = reader.value("`off` or a rate, such as `10/s`", |text| {
+        Rate::parse(text.to_lowercase().strip_suffix("/s")?)
+    })?;
+    reader.ensure(rate.0 > 0, "for no writes, say `load off`")?;
+    let rule = format!("the limit is {} writes a second", limits::WRITES_PER_SECOND);
+    reader.ensure(rate.0 <= limits::WRITES_PER_SECOND * Rate::ONE.0, rule)?;
+    Ok(Statement::Load(Some(rate)))
+}
+
+fn read_change(reader: &mut Reader) -> Parsed<Statement> {
+    let (mut add, mut learners, mut remove) = (Vec::new(), Vec::new(), Vec::new());
+    loop {
+        if reader.eat("add") {
+            let (nodes, are_learners) = read_added(reader)?;
+            if are_learners { &mut learners } else { &mut add }.extend(nodes);
+            if let Some(node) = add.iter().find(|voter| learners.contains(voter)) {
+                return Err(reader.refuse(format!("{node} is added as a voter and as a learner")));
+            }
+        } else if reader.eat("remove") {
+            remove.extend(reader.nodes()?);
+        } else if add.is_empty() && learners.is_empty() && remove.is_empty() {
+            return Err(reader.expected("`add` or `remove`"));
+        } else {
+            return read_client(reader, Request::Change { add, learners, remove, manual: false });
+        }
+    }
+}
+
+/// The nodes after one `add`, and whether `learner` stands before or after them. Where a node has
+/// that name, the word means the node.
+fn read_added(reader: &mut Reader) -> Parsed<(Vec<NodeRef>, bool)> {
+    let is_keyword = reader.names.node(LEARNER).is_none();
+    let is_before = is_keyword && reader.eat(LEARNER);
+    let mut nodes = vec![reader.node()?];
+    while !(is_keyword && reader.sees(LEARNER))
+        && let Some(node) = reader.try_node()
+    {
+        nodes.push(node);
+    }
+    let is_after = !is_before && reader.eat(LEARNER);
+    if is_after && reader.try_node().is_some() {
+        let rule = "`learner` covers all the nodes of one `add`, so write `add A learner add B`";
+        return Err(reader.refuse(rule));
+    }
+    Ok((nodes, is_before || is_after))
+}
+
+/// What may follow a client command, in any order, and its `&`.
+fn read_client(reader: &mut Reader, mut request: Request) -> Parsed<Statement> {
+    let mut via = None;
+    loop {
+        let flag = match &mut request {
+            Request::Get { local, .. } if reader.eat("local") => local,
+            Request::Add { learner, .. } if reader.eat("learner") => learner,
+            Request::Add { unstarted, .. } if reader.eat("unstarted") => unstarted,
+            Request::Change { manual, .. } if reader.eat("manual") => manual,
+            _ if via.is_none() && reader.eat("via") => {
+                via = Some(reader.node()?);
+                continue;
+            }
+            _ => break,
+        };
+        *flag = true;
+    }
+    let background = reader.eat("&");
+    Ok(Statement::Client { request, via, background })
+}

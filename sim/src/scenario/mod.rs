@@ -1,0 +1,79 @@
+//! The scenario language: statements as enums, and their text.
+
+/// An enum whose every value is one word of the language.
+macro_rules! keywords {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $value:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$about])* $value,)+ }
+
+        impl $crate::scenario::Keyword for $name {
+            const ALL: &'static [Self] = &[$(Self::$value,)+];
+            fn word(self) -> &'static str {
+                match self { $(Self::$value => $word,)+ }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad($crate::scenario::Keyword::word(*self))
+            }
+        }
+    };
+}
+
+mod budget;
+mod command;
+mod condition;
+pub mod edit;
+mod error;
+mod grammar;
+mod header;
+mod parse;
+mod preload;
+mod print;
+pub(crate) mod reader;
+mod setting;
+mod settings;
+pub mod shell;
+mod statement;
+mod teaching;
+mod units;
+mod warning;
+pub mod words;
+
+pub use command::{CommandLine, shell_line};
+pub use condition::{Comparison, Condition, Counter, NodeIs, Operand, Reply, ViolationKind};
+pub use error::ParseError;
+pub use header::{Dialect, Header, HostLine};
+pub use parse::completions;
+pub use preload::Preload;
+pub use print::Quoted;
+pub use setting::{OnRemoval, Reads, Setting, Timers};
+pub use settings::Settings;
+pub use statement::{Filter, MessageAction, MessageKind, NodeAction, NodeRef, Request, Statement};
+pub use teaching::{Subject, Teaching};
+pub use units::{Latency, Percent, Rate, Time};
+pub use warning::{Warning, warnings};
+
+/// The version that a scenario's first line and a link carry.
+pub const FORMAT: u64 = 1;
+
+pub trait Keyword: Copy + 'static {
+    const ALL: &'static [Self];
+    fn word(self) -> &'static str;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scenario {
+    pub header: Header,
+    pub steps: Vec<Step>,
+}
+
+/// A statement and the lines that it stands on, counted from 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub line: usize,
+    pub last_line: usize,
+    pub statement: Statement,
+}

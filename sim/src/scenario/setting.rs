@@ -1,0 +1,145 @@
+//! One `set` line, and how it is read.
+
+use super::reader::{Parsed, Reader};
+use super::{Dialect, Latency, Percent, Time};
+use crate::{Ability, Profile, limits};
+
+keywords! {
+    /// What starts an election.
+    Timers {
+        /// A node's own timer.
+        Auto = "auto",
+        /// Only the statement `campaign`.
+        Manual = "manual",
+    }
+}
+keywords! {
+    /// How a node makes sure that what it reads is up to date.
+    Reads {
+        /// The leader asks a majority whether it still leads.
+        Index = "index",
+        /// The leader trusts its lease.
+        Lease = "lease",
+        /// It does not make sure, and answers from its own store.
+        Local = "local",
+    }
+}
+keywords! {
+    /// What a host does once it has applied its own removal from the cluster.
+    OnRemoval {
+        /// It goes on as if nothing had happened.
+        KeepRunning = "keep-running",
+        /// Its process ends.
+        Stop = "stop",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setting {
+    Heartbeat(Time),
+    ElectionTimeout(Time),
+    PreVote(bool),
+    CheckQuorum(bool),
+    Timers(Timers),
+    Reads(Reads),
+    Batching(bool),
+    Inflight(u64),
+    SnapshotCount(u64),
+    CatchUpEntries(u64),
+    Latency(Latency),
+    Loss(Percent),
+    Duplication(Percent),
+    DiskLatency(Time),
+    RequestTimeout(Time),
+    OnRemoval(OnRemoval),
+    /// The name and the value of one of a host's own.
+    Host(&'static str, String),
+}
+
+type ReadSetting = fn(&mut Reader) -> Parsed<Setting>;
+
+const SETTINGS: &[(&str, ReadSetting)] = &[
+    ("heartbeat", |r| {
+        let heartbeat = r.duration()?;
+        let rule = format!("a heartbeat takes at least {}", limits::HEARTBEAT_MIN);
+        r.ensure(heartbeat >= limits::HEARTBEAT_MIN, rule)?;
+        Ok(Setting::Heartbeat(heartbeat))
+    }),
+    ("election-timeout", |r| r.duration().map(Setting::ElectionTimeout)),
+    ("pre-vote", |r| r.switch().map(Setting::PreVote)),
+    ("check-quorum", |r| r.switch().map(Setting::CheckQuorum)),
+    ("timers", |r| r.keyword("a mode").map(Setting::Timers)),
+    ("reads", |r| r.keyword("a way to read").map(Setting::Reads)),
+    ("batching", |r| r.switch().map(Setting::Batching)),
+    ("inflight", |r| r.number_in(1, limits::INFLIGHT).map(Setting::Inflight)),
+    ("snapshot-count", |r| r.number_in(1, u32::MAX.into()).map(Setting::SnapshotCount)),
+    ("catch-up-entries", |r| r.number_in(0, u32::MAX.into()).map(Setting::CatchUpEntries)),
+    ("latency", |r| r.latency().map(Setting::Latency)),
+    ("loss", |r| r.percent().map(Setting::Loss)),
+    ("duplication", |r| r.percent().map(Setting::Duplication)),
+    ("disk-latency", |r| r.duration().map(Setting::DiskLatency)),
+    ("request-timeout", |r| {
+        let timeout = r.duration()?;
+        r.ensure(timeout > Time::ZERO, "a request timeout cannot be zero")?;
+        Ok(Setting::RequestTimeout(timeout))
+    }),
+    ("on-removal", |r| r.keyword("what a removed node does").map(Setting::OnRemoval)),
+];
+
+impl Setting {
+    pub(super) fn read(reader: &mut Reader) -> Parsed<Setting> {
+        if let Some((_, read)) = SETTINGS.iter().find(|(name, _)| reader.eat(name)) {
+            return read(reader);
+        }
+        let dialect: Dialect = reader.names.dialect;
+        let mut known = dialect.iter().flat_map(|host| host.settings());
+        match known.find(|setting| reader.eat(setting.name())) {
+            Some(setting) => Ok(Setting::Host(setting.name(), setting.read(reader)?)),
+            None => Err(reader.expected("a setting")),
+        }
+    }
+
+    /// The two words after `set`.
+    pub fn words(&self) -> (&'static str, String) {
+        let switch = |on: &bool| if *on { "on" } else { "off" }.to_owned();
+        match self {
+            Setting::Heartbeat(time) => ("heartbeat", time.to_string()),
+            Setting::ElectionTimeout(time) => ("election-timeout", time.to_string()),
+            Setting::PreVote(on) => ("pre-vote", switch(on)),
+            Setting::CheckQuorum(on) => ("check-quorum", switch(on)),
+            Setting::Timers(timers) => ("timers", timers.to_string()),
+            Setting::Reads(reads) => ("reads", reads.to_string()),
+            Setting::Batching(on) => ("batching", switch(on)),
+            Setting::Inflight(count) => ("inflight", count.to_string()),
+            Setting::SnapshotCount(count) => ("snapshot-count", count.to_string()),
+            Setting::CatchUpEntries(count) => ("catch-up-entries", count.to_string()),
+            Setting::Latency(latency) => ("latency", latency.to_string()),
+            Setting::Loss(percent) => ("loss", percent.to_string()),
+            Setting::Duplication(percent) => ("duplication", percent.to_string()),
+            Setting::DiskLatency(time) => ("disk-latency", time.to_string()),
+            Setting::RequestTimeout(time) => ("request-timeout", time.to_string()),
+            Setting::OnRemoval(action) => ("on-removal", action.to_string()),
+            Setting::Host(name, value) => (name, value.clone()),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.words().0
+    }
+
+    /// Why the host can neither obey nor ignore it.
+    pub(super) fn why_refused(&self, host: &Profile) -> Option<String> {
+        match self {
+            _ if (host.rules.ignores)(self).is_some() => None,
+            Setting::Host(name, _) if host.setting(name).is_none() => {
+                Some(format!("`{name}` is a setting of another host, and this is {}", host.name()))
+            }
+            _ => host.why_unable(Ability::needed_to_obey(self)?),
+        }
+    }
+
+    pub(super) fn may_change_in_a_run(&self) -> bool {
+        use Setting::{DiskLatency, Duplication, Latency, Loss};
+        matches!(self, Latency(_) | Loss(_) | Duplication(_) | DiskLatency(_))
+    }
+}

@@ -1,0 +1,196 @@
+//! The value of every setting in one run.
+
+use super::{Latency, OnRemoval, Percent, Reads, Setting, Time, Timers};
+use crate::{Ability, Behavior, Profile, limits};
+
+/// Every setting's value, as the scenario's header gives it or by default.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The time between two ticks.
+    pub heartbeat: Time,
+    /// The shortest election timeout. It is a whole number of ticks.
+    pub election_timeout: Time,
+    /// Whether a node asks for pre-votes before it raises its term.
+    pub pre_vote: bool,
+    /// Whether a leader that hears from no majority steps down.
+    pub check_quorum: bool,
+    /// What starts an election.
+    pub timers: Timers,
+    /// How `get` is answered.
+    pub reads: Reads,
+    /// Whether one append may carry several entries.
+    pub batching: bool,
+    /// How many appends may be on their way to one follower.
+    pub inflight: u64,
+    /// After how many applied entries a node takes a snapshot.
+    pub snapshot_count: u64,
+    /// How many entries stay in the log behind a snapshot.
+    pub catch_up_entries: u64,
+    #[doc(hidden)]
+    pub latency: Latency,
+    #[doc(hidden)]
+    pub loss: Percent,
+    #[doc(hidden)]
+    pub duplication: Percent,
+    /// How long a sync takes when nothing is wrong.
+    pub disk_latency: Time,
+    /// How long a client waits for its answer.
+    pub request_timeout: Time,
+    /// What a node does once it has applied its own removal.
+    pub on_removal: OnRemoval,
+    /// The host that every node runs.
+    pub host: &'static Profile,
+    /// `None` for a host whose rules are not known.
+    pub(crate) behavior: Option<Behavior>,
+    /// The host's own settings that have a value.
+    own: Vec<(&'static str, String)>,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings::of(const { &Profile::new("a host") })
+    }
+}
+
+impl Settings {
+    pub(super) fn of(host: &'static Profile) -> Settings {
+        let own = host.settings().iter().filter_map(|it| Some((it.name(), it.default_value()?)));
+        Settings {
+            heartbeat: Time::from_millis(100),
+            election_timeout: Time::from_secs(1),
+            pre_vote: host.can(Ability::PreVote),
+            check_quorum: host.can(Ability::CheckQuorum),
+            timers: Timers::Auto,
+            reads: Reads::Index,
+            batching: true,
+            inflight: 256,
+            snapshot_count: 10_000,
+            catch_up_entries: 0,
+            latency: Latency { min: Time::from_millis(5), max: Time::from_millis(15) },
+            loss: Percent(0),
+            duplication: Percent(0),
+            disk_latency: Time::from_millis(1),
+            request_timeout: Time::from_secs(7),
+            on_removal: OnRemoval::KeepRunning,
+            host,
+            behavior: None,
+            own: own.collect(),
+        }
+    }
+
+    /// The value of one of the host's own settings. `None` if it was not given and has no default.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.own.iter().find(|(own, _)| *own == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether one of the host's own switches is on.
+    ///
+    /// # Panics
+    ///
+    /// If the host's [`Profile`] has no such switch.
+    #[track_caller]
+    pub fn is_on(&self, name: &str) -> bool {
+        match self.get(name) {
+            Some("on") => true,
+            Some("off") => false,
+            _ => panic!("the profile of {} has no switch called `{name}`", self.host.name()),
+        }
+    }
+
+    /// The value of one of the host's own numbers.
+    ///
+    /// # Panics
+    ///
+    /// If the host's [`Profile`] has no such number.
+    #[track_caller]
+    pub fn number(&self, name: &str) -> u64 {
+        match self.get(name).and_then(|value| value.parse().ok()) {
+            Some(number) => number,
+            None => panic!("the profile of {} has no number called `{name}`", self.host.name()),
+        }
+    }
+
+    /// The bugs that are switched on deliberately, as a sentence lists them.
+    #[doc(hidden)]
+    pub fn mistakes(&self) -> Option<String> {
+        let named = |(name, value): &(&str, String)| self.host.setting(name)?.mistake_in(value);
+        let mistakes: Vec<String> = self.own.iter().filter_map(named).collect();
+        (!mistakes.is_empty()).then(|| crate::trace::listed(mistakes))
+    }
+
+    #[doc(hidden)]
+    pub fn apply(&mut self, setting: &Setting) {
+        match setting.clone() {
+            Setting::Heartbeat(time) => self.heartbeat = time,
+            Setting::ElectionTimeout(time) => self.election_timeout = time,
+            Setting::PreVote(on) => self.pre_vote = on,
+            Setting::CheckQuorum(on) => self.check_quorum = on,
+            Setting::Timers(timers) => self.timers = timers,
+            Setting::Reads(reads) => self.reads = reads,
+            Setting::Batching(on) => self.batching = on,
+            Setting::Inflight(count) => self.inflight = count,
+            Setting::SnapshotCount(count) => self.snapshot_count = count,
+            Setting::CatchUpEntries(count) => self.catch_up_entries = count,
+            Setting::Latency(latency) => self.latency = latency,
+            Setting::Loss(percent) => self.loss = percent,
+            Setting::Duplication(percent) => self.duplication = percent,
+            Setting::DiskLatency(time) => self.disk_latency = time,
+            Setting::RequestTimeout(time) => self.request_timeout = time,
+            Setting::OnRemoval(action) => self.on_removal = action,
+            Setting::Host(name, value) => {
+                self.own.retain(|(own, _)| *own != name);
+                self.own.push((name, value));
+            }
+        }
+    }
+
+    /// Each as a `set` line would give it.
+    #[doc(hidden)]
+    pub fn all(&self) -> Vec<Setting> {
+        let always = [
+            Setting::Heartbeat(self.heartbeat),
+            Setting::ElectionTimeout(self.election_timeout),
+            Setting::PreVote(self.pre_vote),
+            Setting::CheckQuorum(self.check_quorum),
+            Setting::Timers(self.timers),
+            Setting::Reads(self.reads),
+            Setting::Batching(self.batching),
+            Setting::Inflight(self.inflight),
+            Setting::SnapshotCount(self.snapshot_count),
+            Setting::CatchUpEntries(self.catch_up_entries),
+            Setting::Latency(self.latency),
+            Setting::Loss(self.loss),
+            Setting::Duplication(self.duplication),
+            Setting::DiskLatency(self.disk_latency),
+            Setting::RequestTimeout(self.request_timeout),
+            Setting::OnRemoval(self.on_removal),
+        ];
+        let own = self.own.iter().map(|(name, value)| Setting::Host(name, value.clone()));
+        always.into_iter().chain(own).collect()
+    }
+
+    /// The shortest election timeout, in ticks.
+    pub fn election_ticks(&self) -> u64 {
+        self.election_timeout.0 / self.heartbeat.0
+    }
+
+    /// The rule that the settings break together, and the settings to blame, the likeliest first.
+    pub(super) fn conflict(&self) -> Option<(String, [&'static str; 2])> {
+        let (heartbeat, timeout) = (self.heartbeat, self.election_timeout);
+        if !timeout.0.is_multiple_of(heartbeat.0)
+            || !(2..=limits::ELECTION_TICKS).contains(&self.election_ticks())
+        {
+            let rule = format!(
+                "the election timeout ({timeout}) must be a whole number of heartbeats \
+                 ({heartbeat}), from 2 to {}",
+                limits::ELECTION_TICKS
+            );
+            return Some((rule, ["election-timeout", "heartbeat"]));
+        }
+        (self.reads == Reads::Lease && !self.check_quorum).then(|| {
+            let rule = "lease reads need `set check-quorum on`".to_owned();
+            (rule, ["reads", "check-quorum"])
+        })
+    }
+}

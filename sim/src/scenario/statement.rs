@@ -1,0 +1,182 @@
+//! Everything that a scenario can do after its header.
+
+use super::{Condition, Latency, Percent, Rate, Setting, Time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Statement {
+    Wait(Time),
+    WaitUntil {
+        condition: Condition,
+        within: Time,
+    },
+    Expect(Condition),
+    Say(String),
+    Teach(super::Teaching),
+    Let {
+        name: String,
+        node: NodeRef,
+    },
+    Set(Setting),
+    Node(NodeAction, NodeRef),
+    Partition(Vec<Vec<NodeRef>>),
+    Cut(Vec<NodeRef>),
+    CutOneWay(NodeRef, NodeRef),
+    Heal(Option<(NodeRef, NodeRef)>),
+    Link {
+        from: NodeRef,
+        to: NodeRef,
+        one_way: bool,
+        latency: Option<Latency>,
+        loss: Option<Percent>,
+    },
+    Messages(MessageAction, Filter),
+    DiskLatency(NodeRef, Time),
+    ApplyLatency(NodeRef, Time),
+    Clock(NodeRef, Rate),
+    /// Sets the wall clock, which Raft never reads.
+    ClockAhead(NodeRef, Time),
+    Client {
+        request: Request,
+        via: Option<NodeRef>,
+        background: bool,
+    },
+    Await,
+    Load(Option<Rate>),
+    /// A line that starts with a prompt, on the machine that the prompt names.
+    Command {
+        host: NodeRef,
+        words: Vec<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    Put {
+        key: String,
+        value: String,
+    },
+    Get {
+        key: String,
+        local: bool,
+    },
+    Add {
+        node: NodeRef,
+        learner: bool,
+        unstarted: bool,
+    },
+    Promote(NodeRef),
+    Remove(NodeRef),
+    /// `add` holds the new voters.
+    Change {
+        add: Vec<NodeRef>,
+        learners: Vec<NodeRef>,
+        remove: Vec<NodeRef>,
+        manual: bool,
+    },
+    LeaveJoint,
+}
+
+impl Request {
+    /// A `change` that adds and removes voters.
+    pub fn change(add: Vec<NodeRef>, remove: Vec<NodeRef>, manual: bool) -> Request {
+        Request::Change { add, learners: Vec::new(), remove, manual }
+    }
+
+    /// Every node that the request is about.
+    pub fn nodes_mut(&mut self) -> Vec<&mut NodeRef> {
+        match self {
+            Request::Add { node, .. } | Request::Promote(node) | Request::Remove(node) => {
+                vec![node]
+            }
+            Request::Change { add, learners, remove, manual: _ } => {
+                add.iter_mut().chain(learners).chain(remove).collect()
+            }
+            Request::Put { .. } | Request::Get { .. } | Request::LeaveJoint => Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NodeRef {
+    Name(String),
+    Leader,
+    /// Counted from 1.
+    Follower(u8),
+    Bound(String),
+}
+
+impl NodeRef {
+    /// The role that `@word` names.
+    pub fn role(word: &str) -> Option<NodeRef> {
+        match word.strip_prefix("follower") {
+            Some(rank) => (rank.parse().ok().filter(|rank| *rank > 0)).map(NodeRef::Follower),
+            None => (word == "leader").then_some(NodeRef::Leader),
+        }
+    }
+}
+
+/// Which messages a statement means. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    pub from: Option<NodeRef>,
+    pub to: Option<NodeRef>,
+    pub kind: Option<MessageKind>,
+    pub nth: Option<u64>,
+}
+
+keywords! {
+    NodeAction {
+        Crash = "crash",
+        Stop = "stop",
+        Start = "start",
+        Pause = "pause",
+        Resume = "resume",
+        Wipe = "wipe",
+        Campaign = "campaign",
+        Transfer = "transfer",
+        Snapshot = "snapshot",
+        Isolate = "isolate",
+    }
+}
+keywords! {
+    MessageAction {
+        Hold = "hold",
+        Deliver = "deliver",
+        Release = "release",
+        Drop = "drop",
+        Duplicate = "duplicate",
+    }
+}
+keywords! {
+    /// The message types of raft-rs that cross a network.
+    MessageKind {
+        Propose = "MsgPropose",
+        Append = "MsgAppend",
+        AppendResponse = "MsgAppendResponse",
+        Vote = "MsgRequestVote",
+        VoteResponse = "MsgRequestVoteResponse",
+        Snapshot = "MsgSnapshot",
+        Heartbeat = "MsgHeartbeat",
+        HeartbeatResponse = "MsgHeartbeatResponse",
+        TransferLeader = "MsgTransferLeader",
+        TimeoutNow = "MsgTimeoutNow",
+        ReadIndex = "MsgReadIndex",
+        ReadIndexResponse = "MsgReadIndexResp",
+        PreVote = "MsgRequestPreVote",
+        PreVoteResponse = "MsgRequestPreVoteResponse",
+    }
+}
+
+impl Statement {
+    pub const DEFAULT_WITHIN: Time = Time::from_secs(60);
+
+    /// Whether simulated time may pass while this runs.
+    pub fn takes_time(&self) -> bool {
+        match self {
+            Statement::Client { background, .. } => !background,
+            Statement::Wait(_) | Statement::WaitUntil { .. } | Statement::Await => true,
+            Statement::Command { .. } => true,
+            _ => false,
+        }
+    }
+}

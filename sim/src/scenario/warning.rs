@@ -1,0 +1,157 @@
+//! Finds the lines of a scenario that run, but hardly do what their author meant.
+
+use super::reader::{LEARNER, Names, Reader};
+use super::words::{self, Word};
+use super::{
+    Dialect, Header, NodeRef, Quoted, Request, Scenario, Setting, Statement, Teaching, shell,
+};
+use crate::Ability;
+use std::fmt;
+
+/// A line that is valid, but hardly does what its author meant. It changes nothing in the run.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// Counted from 1.
+    pub line: usize,
+    /// What the line does, and often what to write instead.
+    pub message: String,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}.", self.line, self.message)
+    }
+}
+
+/// In the order of their lines. A text that is no valid scenario has an error instead.
+pub fn warnings(text: &str, dialect: Dialect) -> Vec<Warning> {
+    let (Ok(scenario), Ok(lines)) = (Scenario::parse(text, dialect), words::split(text)) else {
+        return Vec::new();
+    };
+    let doubts = Doubts::of(&scenario);
+    let (head, body) = lines.split_at(lines.len() - scenario.steps.len());
+    let head = head.iter().map(|words| (words, doubts.doubt_header_line(words)));
+    let body = (body.iter().zip(&scenario.steps))
+        .map(|(words, step)| (words, doubts.doubt_statement(step.statement.action(), words)));
+    let mut warnings = Vec::new();
+    for (words, doubt) in head.chain(body) {
+        let line = words[0].line;
+        warnings.extend(doubt.map(|message| Warning { line, message }));
+        warnings.extend(words.iter().find_map(doubt_spelling));
+    }
+    warnings
+}
+
+impl Statement {
+    /// The statement itself or, for a `check` or a `solution`, the one that it holds.
+    pub fn action(&self) -> &Statement {
+        match self {
+            Statement::Teach(Teaching::Check(inner) | Teaching::Solution(inner)) => inner,
+            _ => self,
+        }
+    }
+}
+
+fn added(statement: &Statement) -> impl Iterator<Item = &NodeRef> {
+    let lists: [&[NodeRef]; 2] = match statement {
+        Statement::Client { request: Request::Add { node, .. }, .. } => {
+            [std::slice::from_ref(node), &[]]
+        }
+        Statement::Client { request: Request::Change { add, learners, .. }, .. } => [add, learners],
+        _ => [&[], &[]],
+    };
+    lists.into_iter().flatten()
+}
+
+fn is_learner(node: &NodeRef) -> bool {
+    matches!(node, NodeRef::Name(name) if name == LEARNER)
+}
+
+fn doubt_spelling(word: &Word) -> Option<Warning> {
+    let message = if word.is_garbled() {
+        "`\u{fffd}` stands where the file had bytes that are not UTF-8. Type those characters again"
+    } else if word.has_curly_quote() {
+        "curly quotes do not quote, so they become part of the text. Use straight ones"
+    } else {
+        return None;
+    };
+    Some(Warning { line: word.line, message: message.to_owned() })
+}
+
+/// What decides whether a line has any effect.
+struct Doubts<'a> {
+    header: &'a Header,
+    /// The settings that nothing obeys, each with the reason.
+    dead: Vec<(&'a Setting, &'static str)>,
+    adds_node_named_learner: bool,
+}
+
+impl<'a> Doubts<'a> {
+    fn of(scenario: &'a Scenario) -> Doubts<'a> {
+        let (header, rules) = (&scenario.header, &scenario.header.profile().rules);
+        let why_dead = |setting| (rules.doubts)(scenario, setting).or((rules.ignores)(setting));
+        let mut statements = scenario.steps.iter().map(|step| step.statement.action());
+        Doubts {
+            header,
+            dead: header.set.iter().filter_map(|it| Some((it, why_dead(it)?))).collect(),
+            adds_node_named_learner: statements.any(|statement| added(statement).any(is_learner)),
+        }
+    }
+
+    fn doubt_header_line(&self, words: &[Word]) -> Option<String> {
+        let names = Names::of(self.header.dialect);
+        let mut reader = Reader::new(words, &names);
+        if reader.eat("host") {
+            reader.remaining().iter().find(|word| word.text.contains('='))?;
+            let reason = self.header.profile().why_unable(Ability::Addresses)?;
+            return Some(format!("an address does nothing here, because {reason}"));
+        }
+        let setting = reader.after("set", Setting::read).ok()??;
+        let (_, reason) = self.dead.iter().find(|(dead, _)| **dead == setting)?;
+        Some(format!("`{setting}` does nothing here, because {reason}"))
+    }
+
+    fn doubt_statement(&self, statement: &Statement, words: &[Word]) -> Option<String> {
+        match statement {
+            Statement::ClockAhead(..) => Some(format!(
+                "`clock … ahead` does nothing here, because {}. Raft's timers follow `clock … rate`",
+                self.header.profile().why_unable(Ability::WallClock)?
+            )),
+            Statement::Link { latency: None, loss: None, .. } => {
+                Some("this `link` does nothing, because it has no `latency` or `loss`".to_owned())
+            }
+            Statement::Command { .. } => {
+                let operator = shell::first_operator(words)?;
+                Some(format!("a host has no shell, so `{operator}` becomes part of an argument"))
+            }
+            _ if self.names_missing_learner(statement) => Some(
+                "no node named learner is ever added, because in a `change` that word makes the \
+                 other nodes learners"
+                    .to_owned(),
+            ),
+            _ => added(statement).find_map(|node| self.doubt_name(node)),
+        }
+    }
+
+    fn names_missing_learner(&self, statement: &Statement) -> bool {
+        !self.adds_node_named_learner
+            && !self.declares(LEARNER)
+            && statement.clone().nodes_mut().into_iter().any(|node| is_learner(node))
+    }
+
+    fn declares(&self, name: &str) -> bool {
+        let hosts = self.header.hosts.iter().map(|host| &host.name);
+        self.header.cluster.iter().chain(hosts).any(|declared| declared == name)
+    }
+
+    /// Any word after `add` names a new node, even one that was meant to describe it.
+    fn doubt_name(&self, node: &NodeRef) -> Option<String> {
+        const DESCRIPTIONS: [&str; 7] =
+            ["learner", "learners", "voter", "voters", "unstarted", "as", "and"];
+        let NodeRef::Name(name) = node else { return None };
+        let is_odd =
+            name.ends_with(',') || DESCRIPTIONS.iter().any(|word| name.eq_ignore_ascii_case(word));
+        (is_odd && !self.declares(name)).then(|| format!("this adds a node named {}", Quoted(name)))
+    }
+}

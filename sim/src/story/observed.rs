@@ -1,0 +1,104 @@
+//! The story of a host whose rules are not known. It tells what each node did, and gives as
+//! reasons only what the trace shows, since the host may be wrong about any rule of Raft's.
+
+use super::replication::contents;
+use super::words::tally;
+use super::{Line, Scene, Topic};
+use crate::scenario::MessageKind;
+use crate::trace::{Event, Index, NodeId, NodeSet, Payload, RaftState, Role};
+
+pub(super) fn tell(scene: Scene, event: &Event) -> Option<Line> {
+    let (trace, state) = (scene.trace, scene.state);
+    // A node that is down only shows what its disk holds.
+    let running = |node: NodeId| state[node].is_running().then(|| scene.name(node));
+    match *event {
+        Event::StateChanged { node, raft_state } if state[node].is_running() => {
+            changes_state(scene, node, raft_state)
+        }
+        Event::Appended { node, index, .. } if index <= state[node].log.last.index => {
+            let dropped = contents(scene, node, index, state[node].log.last.index);
+            let text = format!("{} drops {dropped} for other entries.", running(node)?);
+            scene.about(Topic::Replication, node, text, "")
+        }
+        Event::Appended { node, index, entry }
+            if state[node].is_leader()
+                && entry.payload != Payload::Empty
+                && !trace.is_background(entry) =>
+        {
+            let text =
+                format!("{} takes {} as #{index}.", running(node)?, trace.entry_label(entry));
+            scene.about(Topic::Replication, node, text, "")
+        }
+        Event::Committed { node, index } if state[node].is_leader() => commits(scene, node, index),
+        Event::SnapshotTaken { node, index, .. } => {
+            let text = format!("{} compacts its log up to #{index}.", running(node)?);
+            scene.about(Topic::Replication, node, text, "")
+        }
+        Event::SnapshotInstalled { node, index, .. } => {
+            let text = format!("{} replaces its log with a snapshot at #{index}.", running(node)?);
+            scene.about(Topic::Replication, node, text, "")
+        }
+        Event::Configured { node, config } => Some(Line {
+            why: String::new(),
+            ..super::replication::configured(scene, node, config)?
+        }),
+        Event::Answered { call, outcome } if !trace.calls[call].background => {
+            let (label, node) = (trace.call_label(call), trace.calls[call].node);
+            let at = node.map(|node| format!(" at {}", scene.name(node))).unwrap_or_default();
+            let text = format!("“{label}”{at} ends: {}.", trace.outcome_label(Some(outcome)));
+            scene.line(Topic::Client, node.into_iter().collect(), text, "")
+        }
+        _ => super::tell_of_world(scene, event),
+    }
+}
+
+fn changes_state(scene: Scene, id: NodeId, new: RaftState) -> Option<Line> {
+    let (node, name, term) = (&scene.state[id], scene.name(id), new.term);
+    let old = node.raft_state;
+    let (last_term, index) = scene.trace.logs.freshness(node.log.last);
+    let log = format!("Its log ends at #{index} of term {last_term}.");
+    let is_new = (old.role, old.term) != (new.role, term);
+    let (topic, text, why) = match (new.role, new.vote) {
+        (Role::Leader, _) if is_new => {
+            let votes = scene.trace.names(node.granted);
+            let why = format!("It has the votes of {votes}. {log}");
+            (Topic::Leadership, format!("{name} becomes leader of term {term}."), why)
+        }
+        (Role::Candidate, _) if is_new => {
+            (Topic::Campaign, format!("{name} stands for election in term {term}."), log)
+        }
+        _ if old.role == Role::Leader && is_new => {
+            let why = format!("It is now in term {term}.");
+            (Topic::Leadership, format!("{name} steps down as leader of term {}.", old.term), why)
+        }
+        (_, Some(vote)) if (old.vote, old.term) != (new.vote, term) => {
+            let request =
+                scene.message_to(id).filter(|message| message.kind == MessageKind::Vote)?;
+            let why = format!(
+                "{log} The candidate's ends at #{} of term {}.",
+                request.index, request.log_term
+            );
+            (Topic::Vote, format!("{name} votes for {} in term {term}.", scene.name(vote)), why)
+        }
+        _ => return None,
+    };
+    scene.about(topic, id, text, why)
+}
+
+fn commits(scene: Scene, id: NodeId, index: Index) -> Option<Line> {
+    let (node, logs) = (&scene.state[id], &scene.trace.logs);
+    let first = node.commit + 1;
+    let mut entries = (first..=index).filter_map(|at| logs.entry(logs.ancestor(node.log.last, at)));
+    entries.find(|entry| !scene.trace.is_background(*entry))?;
+    let entry = logs.ancestor(node.log.last, index);
+    let holders: NodeSet = scene.state.those(|other| logs.holds(other.log.last, entry));
+    let why = format!(
+        "It leads term {}. #{index} is of term {}, and is in the logs of {}: that is {}.",
+        node.raft_state.term,
+        logs.term(entry),
+        scene.trace.names(holders),
+        tally(&node.config, holders),
+    );
+    let text = format!("{} commits {}.", scene.name(id), contents(scene, id, first, index));
+    scene.line(Topic::Commit, holders.with(id), text, why)
+}

@@ -1,0 +1,213 @@
+//! Clients' calls and their answers.
+
+use super::{Cursor, Event, NodeId, NodeSet};
+use crate::scenario::Time;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Counted from 0 in the order called.
+pub type CallId = u32;
+pub type KeyId = u32;
+
+/// Equal values have equal text. Numbers stand for themselves, so that a load stores no strings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Value {
+    Number(u32),
+    Text(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Operation {
+    Put {
+        key: KeyId,
+        value: Value,
+    },
+    Get {
+        key: KeyId,
+        local: bool,
+    },
+    Change(Box<Change>),
+    /// Like `GetRange`, it ends as `Done`, after an event that says what it found.
+    Delete(Box<KeyRange>),
+    GetRange(Box<KeyRange>),
+}
+
+impl Operation {
+    pub fn range(&self) -> Option<&KeyRange> {
+        match self {
+            Operation::Delete(range) | Operation::GetRange(range) => Some(range),
+            _ => None,
+        }
+    }
+}
+
+/// Keys by their text, since a range also covers keys that nobody has named yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum KeyRange {
+    Key(String),
+    Prefix(String),
+    /// From the first key up to, not including, the second.
+    Between(String, String),
+}
+
+impl KeyRange {
+    pub fn label(&self) -> String {
+        match self {
+            KeyRange::Key(key) => key.clone(),
+            KeyRange::Prefix(prefix) => format!("{prefix}*"),
+            KeyRange::Between(first, end) => format!("{first}..{end}"),
+        }
+    }
+
+    pub fn contains(&self, key: &str) -> bool {
+        match self {
+            KeyRange::Key(only) => key == only,
+            KeyRange::Prefix(prefix) => key.starts_with(prefix.as_str()),
+            KeyRange::Between(first, end) => (first.as_str()..end.as_str()).contains(&key),
+        }
+    }
+
+    /// The part of `map` that lies in this range.
+    pub fn select<'a, T>(
+        &'a self,
+        map: &'a BTreeMap<String, T>,
+    ) -> impl Iterator<Item = (&'a String, &'a T)> {
+        let (KeyRange::Key(first) | KeyRange::Prefix(first) | KeyRange::Between(first, _)) = self;
+        map.range(first.clone()..).take_while(|(key, _)| self.contains(key))
+    }
+}
+
+/// A membership change. One that is joint and names nobody leaves the joint configuration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub voters: NodeSet,
+    pub learners: NodeSet,
+    pub removed: NodeSet,
+    pub joint: bool,
+    pub auto_leave: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CallResult {
+    Done,
+    Read(Option<Value>),
+    /// It has not taken effect, and never will.
+    Refused(Refusal),
+    /// A write may still take effect.
+    TimedOut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Refusal {
+    NodeDown,
+    NoLeader,
+    HandingOver,
+    LeaderRemoved,
+    NothingCommittedYet,
+    ChangePending,
+    AlreadyJoint,
+    NotJoint,
+    LastVoter,
+    NotServing,
+    /// By one of an embedding server's own rules.
+    ByServer,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub operation: Operation,
+    /// Made by `load`.
+    pub background: bool,
+    /// The node that it was last handed to.
+    pub node: Option<NodeId>,
+    pub start: Time,
+    pub called: Cursor,
+    pub end: Time,
+    pub answer: Option<(Cursor, CallResult)>,
+}
+
+impl Call {
+    /// The answer as known at `cursor`.
+    pub fn outcome_at(&self, cursor: Cursor) -> Option<CallResult> {
+        self.answer.filter(|(answered, _)| *answered <= cursor).map(|(_, outcome)| outcome)
+    }
+}
+
+#[derive(Default)]
+pub struct Calls {
+    pub all: Vec<Call>,
+    /// Those that a statement made, and not `load`.
+    pub foreground: Vec<CallId>,
+    keys: Vec<String>,
+    key_ids: BTreeMap<String, KeyId>,
+    /// What each call on a range found, in the order of the calls and then of the keys.
+    found: Vec<(CallId, Vec<(KeyId, Value)>)>,
+    texts: Vec<String>,
+}
+
+impl Calls {
+    pub fn key(&self, key: KeyId) -> &str {
+        &self.keys[key as usize]
+    }
+
+    pub fn key_count(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Of those that any call has named.
+    pub fn keys_in<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = KeyId> {
+        range.select(&self.key_ids).map(|(_, key)| *key)
+    }
+
+    /// What the key held when an answered call read or deleted it.
+    pub fn found(&self, call: CallId, key: KeyId) -> Option<Value> {
+        if let Some((_, CallResult::Read(value))) = self[call].answer {
+            return value;
+        }
+        let (_, found) = &self.found[self.found.binary_search_by_key(&call, |(id, _)| *id).ok()?];
+        Some(found[found.binary_search_by_key(&key, |(key, _)| *key).ok()?].1)
+    }
+
+    pub fn value(&self, value: Value) -> String {
+        match value {
+            Value::Number(number) => number.to_string(),
+            Value::Text(text) => self.texts[text as usize].clone(),
+        }
+    }
+
+    pub(super) fn observe(&mut self, cursor: Cursor, time: Time, event: &Event) {
+        if let Event::Called { background: false, .. } = event {
+            self.foreground.push(self.all.len() as CallId);
+        }
+        match event {
+            Event::KeyNamed(key) => {
+                self.key_ids.insert(key.clone(), self.keys.len() as KeyId);
+                self.keys.push(key.clone());
+            }
+            Event::Found { call, values } => self.found.push((*call, values.clone())),
+            Event::TextNamed(text) => self.texts.push(text.clone()),
+            Event::Called { operation, background } => self.all.push(Call {
+                operation: operation.clone(),
+                background: *background,
+                node: None,
+                start: time,
+                called: cursor,
+                end: time,
+                answer: None,
+            }),
+            Event::Submitted { call, node } => self.all[*call as usize].node = Some(*node),
+            Event::Answered { call, outcome } => {
+                let call = &mut self.all[*call as usize];
+                (call.end, call.answer) = (time, Some((cursor, *outcome)));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl std::ops::Index<CallId> for Calls {
+    type Output = Call;
+    fn index(&self, call: CallId) -> &Call {
+        &self.all[call as usize]
+    }
+}

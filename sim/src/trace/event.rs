@@ -1,0 +1,275 @@
+//! All that can happen in a run.
+
+use super::{
+    Backlog, CallId, CallResult, Config, Cursor, Entry, Hold, Index, KeyId, KeyRange, LinkChange,
+    Machine, NodeId, NodeSet, Operation, ProcessStatus, Progress, RaftState, ServerEvent, Term,
+    Tuning, Value,
+};
+use crate::scenario::{MessageAction, MessageKind, Rate, Time};
+use serde::{Deserialize, Serialize};
+
+/// Counted from 0 in the order sent.
+pub type MessageId = u32;
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// The place just after this event.
+    pub cursor: Cursor,
+    pub time: Time,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Sent {
+        id: MessageId,
+        message: Message,
+        delay: Time,
+    },
+    Delivered(MessageId),
+    Dropped(MessageId, Fate),
+    Parked(MessageId),
+    /// It has arrived at a paused node.
+    Queued(MessageId),
+
+    StateChanged {
+        node: NodeId,
+        raft_state: RaftState,
+    },
+    /// The election timer will run out in `left`, of the `total` that was drawn.
+    Timer {
+        node: NodeId,
+        left: Time,
+        total: Time,
+    },
+    TimedOut {
+        node: NodeId,
+    },
+    /// The answers that a candidate holds, or that made it leader.
+    Votes {
+        node: NodeId,
+        granted: NodeSet,
+        refused: NodeSet,
+    },
+    /// What raft-rs made of the message just delivered, where that is worth telling.
+    Judged {
+        node: NodeId,
+        verdict: Verdict,
+    },
+    Tracks {
+        leader: NodeId,
+        member: NodeId,
+        progress: Progress,
+    },
+    Configured {
+        node: NodeId,
+        config: Config,
+    },
+
+    /// Replaces whatever the log held from `index` on.
+    Appended {
+        node: NodeId,
+        index: Index,
+        entry: Entry,
+    },
+    /// What a crash would now leave of the log.
+    Synced {
+        node: NodeId,
+        compacted: Index,
+        index: Index,
+        term: Term,
+    },
+    Committed {
+        node: NodeId,
+        index: Index,
+    },
+    /// `wrote` is the key that changed, if the entry changed one.
+    Applied {
+        node: NodeId,
+        index: Index,
+        entry: Entry,
+        wrote: Option<KeyId>,
+    },
+    SnapshotTaken {
+        node: NodeId,
+        index: Index,
+        compacted: Index,
+    },
+    SnapshotInstalled {
+        node: NodeId,
+        index: Index,
+        term: Term,
+    },
+    /// The state machine starts over at `applied`, with the write that set each key.
+    StoreLoaded {
+        node: NodeId,
+        applied: Index,
+        store: Vec<Option<CallId>>,
+    },
+
+    Called {
+        operation: Operation,
+        background: bool,
+    },
+    Submitted {
+        call: CallId,
+        node: NodeId,
+    },
+    Answered {
+        call: CallId,
+        outcome: CallResult,
+    },
+    KeyNamed(String),
+    TextNamed(String),
+    Load(Option<Rate>),
+
+    Declared {
+        name: String,
+    },
+    Process {
+        node: NodeId,
+        status: ProcessStatus,
+    },
+    /// Raft starts in the node's process.
+    Booted {
+        node: NodeId,
+        tuning: Tuning,
+    },
+    ToldToCampaign {
+        node: NodeId,
+    },
+    Panicked {
+        node: NodeId,
+        message: String,
+    },
+    Wiped {
+        node: NodeId,
+    },
+    Machine {
+        node: NodeId,
+        machine: Machine,
+    },
+    /// Follows a change of the node's machine.
+    Backlog {
+        node: NodeId,
+        backlog: Backlog,
+    },
+    Links(LinkChange),
+    /// A statement acted on `count` messages.
+    Handled {
+        action: MessageAction,
+        filter: String,
+        count: u32,
+    },
+    /// The holds that are in force from now on.
+    Holds(Vec<Hold>),
+    Logged {
+        node: NodeId,
+        level: Level,
+        text: String,
+    },
+
+    /// The statement at this place in the scenario begins. A plain `wait` is not recorded.
+    Statement(u32),
+    Caption(String),
+
+    /// The node's disk is emptied, and the events that follow fill it with another data directory.
+    Mounted {
+        node: NodeId,
+    },
+    /// The node now belongs to this history, which is judged apart from any other.
+    Lineage {
+        node: NodeId,
+        lineage: u32,
+    },
+    Deleted {
+        node: NodeId,
+        key: KeyId,
+    },
+    Server(Box<ServerEvent>),
+    /// What a call on a range read or deleted, in the order of the keys' numbers.
+    Found {
+        call: CallId,
+        values: Vec<(KeyId, Value)>,
+    },
+    /// The host does something that the checkers cannot follow.
+    Unjudged {
+        scope: Scope,
+        reason: String,
+    },
+}
+
+/// How much an [`Event::Unjudged`] hides from the checkers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Scope {
+    /// One request, which is not recorded as a call.
+    Request,
+    /// All later calls on these keys.
+    Keys(Box<KeyRange>),
+    /// How the history that begins here relates to the one that it was made from.
+    History,
+}
+
+impl Event {
+    /// Three events in four. They change the state, and are nothing to a story, an outline or a checker.
+    #[inline]
+    pub fn is_traffic(&self) -> bool {
+        use Event::{Delivered, Dropped, Sent, Synced, Timer, Tracks};
+        matches!(
+            self,
+            Sent { .. } | Delivered(_) | Dropped(..) | Timer { .. } | Tracks { .. } | Synced { .. }
+        )
+    }
+}
+
+/// The fields of raft-rs's message that tell what it is for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub from: NodeId,
+    pub to: NodeId,
+    pub kind: MessageKind,
+    pub term: Term,
+    /// With `log_term`: the entry before an append's, a candidate's last one, or a snapshot's.
+    pub index: Index,
+    pub log_term: Term,
+    pub commit: Index,
+    pub entries: u32,
+    /// A rejection, with the index that the sender suggests trying next.
+    pub reject: Option<Index>,
+    /// A vote request that the leader asked for, which leases do not stop.
+    pub transfer: bool,
+    /// The call that a proposal or a read's context stands for.
+    pub call: Option<CallId>,
+}
+
+impl Message {
+    /// Sent all the time, with no news in it.
+    pub fn is_heartbeat(&self) -> bool {
+        matches!(self.kind, MessageKind::Heartbeat | MessageKind::HeartbeatResponse)
+            && self.call.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fate {
+    Lost,
+    Cut,
+    NodeDown,
+    ByHand,
+    /// The server would not take it: it is for another member or cluster, or has no connection.
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Verdict {
+    Granted,
+    Rejected,
+    Ignored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}

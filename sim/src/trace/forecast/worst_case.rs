@@ -1,0 +1,149 @@
+//! How long a write takes if every message is as slow as it can be.
+
+use super::routes::{APPEND, HEARTBEAT};
+use super::{Doubt, Forecast, Hindrance, times};
+use crate::scenario::{MessageKind, OnRemoval, Time};
+use crate::trace::{Flow, Index, NodeId};
+
+/// An append that overtakes another is rejected, and the leader then probes before it resends.
+const ROUNDS_TO_RESEND: u64 = 3;
+
+/// Fewer entries than this always fit into one append.
+const ENTRIES_PER_APPEND: Index = 10_000;
+
+impl Forecast<'_> {
+    /// For a leader that has no obstacle.
+    pub(super) fn doubt(self, id: NodeId) -> Option<Doubt> {
+        let leader = &self.state[id];
+        if let Some(next) = leader.raft_state.transferee {
+            return Some(Doubt::HandingOver(next));
+        }
+        if leader.server.as_ref().is_some_and(|server| !server.is_serving) {
+            return Some(Doubt::NotServing);
+        }
+        if let Some(change) = self.unapplied_change(id) {
+            return Some(Doubt::Changing(change));
+        }
+        if let Some(unsure) = self.shortfall(id, &|voter| self.longest_copy(id, voter).err()) {
+            return Some(Doubt::Unsure(unsure));
+        }
+        let voters = leader.config.all_voters().iter();
+        let copies: Vec<(NodeId, Time)> =
+            voters.filter_map(|voter| Some((voter, self.longest_copy(id, voter).ok()?))).collect();
+        let done_by = |time: Time| {
+            copies.iter().filter(|(_, done)| *done <= time).map(|(voter, _)| *voter).collect()
+        };
+        let ends = copies.iter().map(|(_, done)| *done);
+        let commit = ends.filter(|time| leader.config.is_quorum(done_by(*time))).min()?;
+
+        let unapplied = leader.log.last.index.saturating_sub(leader.applied) + 1;
+        let answer = (commit.max(self.longest_sync(id))).max(leader.backlog.apply - self.now)
+            + times(unapplied.into(), leader.machine.apply_latency)
+            + self.wait_for_first_commit(id, commit);
+        let patience =
+            self.patience().min(self.behavior().gives_up_after.unwrap_or(Time(u64::MAX)));
+        if answer >= patience {
+            return Some(Doubt::Slow(answer));
+        }
+        self.threat(id, done_by(commit), commit + self.wait_for_first_commit(id, commit))
+    }
+
+    /// A host that queues requests proposes nothing until its leader has committed an entry of its own term.
+    fn wait_for_first_commit(self, id: NodeId, commit: Time) -> Time {
+        times((self.behavior().queues_requests && !self.has_committed_in_term(id)).into(), commit)
+    }
+
+    /// How long the leader's own disk may keep it from sending.
+    pub(super) fn longest_stall(self, leader: NodeId) -> Time {
+        let stalls = self.behavior().blocks_on_sync || self.state[leader].has_unsynced_vote;
+        times(stalls.into(), self.sync_time(leader))
+    }
+
+    /// How long until `id` knows that `voter` has a new entry on disk, or why it may never.
+    fn longest_copy(self, id: NodeId, voter: NodeId) -> Result<Time, Hindrance> {
+        if voter == id {
+            return Ok(self.longest_sync(id));
+        }
+        let (leader, node) = (&self.state[id], &self.state[voter]);
+        let shared = self.trace.logs.shared(leader.log.last, node.log.last);
+        if let Some(hindrance) =
+            self.exchange_risk(id, voter, APPEND).or(self.flaw(id, voter, shared))
+        {
+            return Err(hindrance);
+        }
+        let round =
+            self.longest_trip(id, voter) + self.longest_sync(voter) + self.longest_stall(id);
+        let progress = leader.progress_of(voter);
+        if (progress.flow, progress.matched) == (Flow::Replicate, leader.log.last.index) {
+            return Ok(round);
+        }
+        // The answer to a heartbeat is what makes a leader send again.
+        if let Some(hindrance) = self.exchange_risk(id, voter, HEARTBEAT) {
+            return Err(hindrance);
+        }
+        let may_need_snapshot = self.risk(id, voter, MessageKind::Snapshot).is_some()
+            && u64::from(leader.log.last.index - leader.snapshot)
+                >= self.trace.settings.snapshot_count;
+        if shared < leader.log.compacted || progress.flow == Flow::Snapshot || may_need_snapshot {
+            return Err(Hindrance::NeedsSnapshot);
+        }
+        // Each rejection skips at least one term of either log.
+        let logs = &self.trace.logs;
+        let conflicting = node.log.last.index - shared;
+        let terms = leader.raft_state.term - logs.term(logs.ancestor(leader.log.last, shared));
+        let per_append = if self.trace.settings.batching { ENTRIES_PER_APPEND } else { 1 };
+        let appends = (leader.log.last.index - shared) / per_append;
+        let rounds =
+            ROUNDS_TO_RESEND + u64::from(conflicting.min(2 * terms)) + 2 * u64::from(appends);
+        Ok(self.next_beat(id) + times(rounds, round))
+    }
+
+    /// What is wrong with a voter that the leader's messages reach.
+    fn flaw(self, id: NodeId, voter: NodeId, shared: Index) -> Option<Hindrance> {
+        let (leader, node) = (&self.state[id], &self.state[voter]);
+        if node.raft_state.term > leader.raft_state.term {
+            return Some(Hindrance::NewerTerm(node.raft_state.term));
+        }
+        let claims = self.flying().filter_map(|flight| match flight.message {
+            beat if (beat.kind, beat.to) == (MessageKind::Heartbeat, voter) => Some(beat.commit),
+            ack if (ack.kind, ack.from, ack.reject)
+                == (MessageKind::AppendResponse, voter, None) =>
+            {
+                Some(ack.index).filter(|_| ack.term == leader.raft_state.term)
+            }
+            _ => None,
+        });
+        let claimed = claims.fold(leader.progress_of(voter).matched.max(node.commit), Index::max);
+        if claimed > shared {
+            return Some(Hindrance::LogMismatch);
+        }
+        let may_stop =
+            self.behavior().exits_on_removal || self.trace.settings.on_removal == OnRemoval::Stop;
+        if may_stop
+            && self
+                .trace
+                .logs
+                .changes_after(self.applied_changes(voter), leader.log.last)
+                .next()
+                .is_some()
+        {
+            return Some(Hindrance::Outdated);
+        }
+        if !self.behavior().vets_peers {
+            return None;
+        }
+        // Only an answer shows that the voter is willing to talk to the leader.
+        let lately = times(2, leader.tick() + self.longest_sync(voter) + self.longest_stall(id))
+            + self.longest_trip(id, voter);
+        let launched = node.server.as_ref().map_or(Time::ZERO, |server| server.launched);
+        let heard =
+            leader.heard_from(voter).filter(|heard| *heard > launched + lately.min(node.tick()));
+        heard.is_none_or(|heard| heard + lately < self.now).then_some(Hindrance::Silent)
+    }
+
+    /// How long until the leader has sent another heartbeat.
+    pub(super) fn next_beat(self, id: NodeId) -> Time {
+        let leader = &self.state[id];
+        leader.tick().max(leader.backlog.tick - self.now) + self.longest_stall(id)
+    }
+}

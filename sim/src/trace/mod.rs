@@ -1,0 +1,157 @@
+//! What happened in a run: its events, and the cluster's state at any instant.
+
+mod calls;
+mod clusters;
+mod digest;
+mod event;
+mod flights;
+mod forecast;
+mod history;
+mod links;
+mod logs;
+mod nodes;
+mod outline;
+mod packing;
+mod reach;
+mod servers;
+mod short_names;
+mod state;
+mod tally;
+mod words;
+
+pub use calls::{
+    Call, CallId, CallResult, Calls, Change, KeyId, KeyRange, Operation, Refusal, Value,
+};
+pub use clusters::{Census, ServerCluster};
+pub use event::{Event, Fate, Level, Message, MessageId, Record, Scope, Verdict};
+pub use flights::{Flight, Flights, Transit};
+pub use forecast::{Doubt, Forecast, Hindrance, Obstacle, Prospect};
+pub use history::{Cursor, View};
+pub use links::{Hold, LinkChange, LinkQuality, Links};
+pub use logs::{Entry, Index, Log, Logs, Payload, Position, Term};
+pub use nodes::{
+    Backlog, Config, Flow, Machine, NodeId, NodeSet, ProcessStatus, Progress, RaftState, Role,
+    Tuning,
+};
+pub use outline::{Look, Mark, Outline, Span};
+pub use servers::{Command, CommandEnding, Registered, Server, ServerEvent};
+pub use state::{NodeState, State};
+pub use tally::Tally;
+pub use words::{counted, grouped, listed, span};
+
+use crate::limits;
+use crate::scenario::{Settings, Time};
+use std::collections::VecDeque;
+
+/// A line of one node's own log.
+#[derive(Clone, Debug)]
+pub struct LogLine {
+    pub cursor: Cursor,
+    pub time: Time,
+    pub node: NodeId,
+    pub level: Level,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    /// As the scenario's header gives them.
+    pub settings: Settings,
+    /// The state after the latest event.
+    pub state: State,
+    pub names: Vec<String>,
+    pub logs: Logs,
+    pub calls: Calls,
+    pub outline: Outline,
+    pub log_lines: VecDeque<LogLine>,
+    /// What was typed at the prompts of servers.
+    pub commands: Vec<Command>,
+    /// Each time that a server was launched, began or ceased to serve, or exited.
+    pub lifecycle: Vec<(Cursor, ServerEvent)>,
+    pub tally: Tally,
+    log_bytes: usize,
+    history: history::History,
+    digest: digest::Digest,
+}
+
+impl Trace {
+    pub fn new(settings: Settings) -> Trace {
+        Trace { settings, ..Trace::default() }
+    }
+
+    pub fn name(&self, node: NodeId) -> &str {
+        &self.names[node.slot()]
+    }
+
+    pub fn node_named(&self, name: &str) -> Option<NodeId> {
+        self.names.iter().position(|known| known == name).map(NodeId::from_slot)
+    }
+
+    /// Covers what the cluster did, and not how it is worded.
+    pub fn digest(&self) -> String {
+        self.digest.to_string()
+    }
+
+    fn is_change(&self, entry: Entry) -> bool {
+        match entry.payload {
+            Payload::Call(call) => matches!(self.calls[call].operation, Operation::Change(_)),
+            Payload::Labelled { is_change, .. } => is_change,
+            Payload::AutoLeave => true,
+            Payload::Empty | Payload::Preloaded => false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, time: Time, event: &Event) {
+        self.history.push(&self.state, time, event);
+        self.digest.add(&self.state, time, event);
+        self.tally.observe(event, &self.state);
+        if !event.is_traffic() {
+            self.file(time, event);
+        }
+        self.state.apply(time, event, &self.logs);
+        if !event.is_traffic() && self.outline.observe(event, &self.state) {
+            let is_writable = match self.settings.behavior {
+                Some(_) => self.forecast(&self.state, time).has_able_leader(),
+                None => self.state.all().iter().any(|node| self.state.leads_a_majority(node)),
+            };
+            self.outline.note_writable(time, is_writable);
+        }
+    }
+
+    /// Adds to the lists that outlive dropped history.
+    #[inline(never)]
+    fn file(&mut self, time: Time, event: &Event) {
+        let cursor = self.state.cursor + 1;
+        match event {
+            Event::Declared { name } => self.names.push(name.clone()),
+            Event::Server(event) => {
+                servers::record(&mut self.commands, cursor, time, event);
+                if matches!(
+                    **event,
+                    ServerEvent::Launched { .. }
+                        | ServerEvent::Serving { .. }
+                        | ServerEvent::Exited { .. }
+                ) {
+                    self.lifecycle.push((cursor, (**event).clone()));
+                }
+            }
+            Event::Appended { node, index, entry } => {
+                let before = self.logs.ancestor(self.state[*node].log.last, index - 1);
+                self.logs.insert(before, *entry, self.is_change(*entry), cursor);
+            }
+            Event::Logged { node, level, text } => {
+                self.log_bytes += text.len();
+                while (self.log_lines.len() == limits::LOG_LINES
+                    || self.log_bytes > limits::LOG_BYTES)
+                    && let Some(oldest) = self.log_lines.pop_front()
+                {
+                    self.log_bytes -= oldest.text.len();
+                }
+                let (node, level, text) = (*node, *level, text.clone());
+                self.log_lines.push_back(LogLine { cursor, time, node, level, text });
+            }
+            _ => self.calls.observe(cursor, time, event),
+        }
+    }
+}

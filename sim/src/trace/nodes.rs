@@ -1,0 +1,247 @@
+//! Nodes, sets of them, and what one node believes.
+
+use super::{Index, Term};
+use crate::scenario::{Rate, Time};
+use serde::{Deserialize, Serialize};
+use std::ops::{BitAnd, BitOr, Sub};
+
+/// A node's place in the order declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NodeId(pub u8);
+
+impl NodeId {
+    pub fn from_slot(slot: usize) -> NodeId {
+        NodeId(slot as u8)
+    }
+
+    pub fn slot(self) -> usize {
+        self.0.into()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct NodeSet(pub u64);
+
+impl NodeSet {
+    /// Includes the nodes that are yet to be added.
+    pub const EVERY: NodeSet = NodeSet(u64::MAX);
+
+    pub fn of(node: NodeId) -> NodeSet {
+        NodeSet(1 << node.0)
+    }
+
+    pub fn contains(self, node: NodeId) -> bool {
+        self.0 >> node.0 & 1 == 1
+    }
+
+    pub fn with(self, node: NodeId) -> NodeSet {
+        self | NodeSet::of(node)
+    }
+
+    pub fn without(self, node: NodeId) -> NodeSet {
+        self - NodeSet::of(node)
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(mut self) -> impl Iterator<Item = NodeId> + Clone {
+        std::iter::from_fn(move || {
+            let node = (!self.is_empty()).then(|| NodeId(self.0.trailing_zeros() as u8))?;
+            self = self.without(node);
+            Some(node)
+        })
+    }
+
+    pub fn filter(self, keep: impl Fn(NodeId) -> bool) -> NodeSet {
+        self.iter().filter(|node| keep(*node)).collect()
+    }
+
+    /// How many of this set make a majority of it.
+    pub fn majority(self) -> usize {
+        self.len() / 2 + 1
+    }
+}
+
+impl FromIterator<NodeId> for NodeSet {
+    fn from_iter<I: IntoIterator<Item = NodeId>>(nodes: I) -> NodeSet {
+        nodes.into_iter().fold(NodeSet::default(), NodeSet::with)
+    }
+}
+
+impl BitOr for NodeSet {
+    type Output = NodeSet;
+    fn bitor(self, other: NodeSet) -> NodeSet {
+        NodeSet(self.0 | other.0)
+    }
+}
+
+impl BitAnd for NodeSet {
+    type Output = NodeSet;
+    fn bitand(self, other: NodeSet) -> NodeSet {
+        NodeSet(self.0 & other.0)
+    }
+}
+
+impl Sub for NodeSet {
+    type Output = NodeSet;
+    fn sub(self, other: NodeSet) -> NodeSet {
+        NodeSet(self.0 & !other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Config {
+    pub voters: NodeSet,
+    /// The old voters, while the configuration is joint.
+    pub outgoing: NodeSet,
+    pub learners: NodeSet,
+    /// The log index at which this held.
+    pub index: Index,
+}
+
+impl Config {
+    pub fn is_joint(&self) -> bool {
+        !self.outgoing.is_empty()
+    }
+
+    pub fn all_voters(&self) -> NodeSet {
+        self.voters | self.outgoing
+    }
+
+    pub fn members(&self) -> NodeSet {
+        self.all_voters() | self.learners
+    }
+
+    /// The sets that each need a majority: one, or two while joint.
+    pub fn halves(&self) -> impl Iterator<Item = NodeSet> + use<> {
+        [self.outgoing, self.voters].into_iter().filter(|half| !half.is_empty())
+    }
+
+    pub fn is_quorum(&self, nodes: NodeSet) -> bool {
+        !self.voters.is_empty() && self.halves().all(|half| (half & nodes).len() >= half.majority())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    #[default]
+    Follower,
+    PreCandidate,
+    Candidate,
+    Leader,
+}
+
+impl Role {
+    pub fn word(self) -> &'static str {
+        match self {
+            Role::Follower => "follower",
+            Role::PreCandidate => "pre-candidate",
+            Role::Candidate => "candidate",
+            Role::Leader => "leader",
+        }
+    }
+
+    pub fn is_campaigning(self) -> bool {
+        matches!(self, Role::PreCandidate | Role::Candidate)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProcessStatus {
+    #[default]
+    Unstarted,
+    Up,
+    Paused,
+    Stopped,
+    Crashed,
+    Panicked,
+}
+
+impl ProcessStatus {
+    /// A paused process still runs: it keeps its memory and its role.
+    pub fn is_running(self) -> bool {
+        matches!(self, ProcessStatus::Up | ProcessStatus::Paused)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            ProcessStatus::Unstarted => "not started",
+            ProcessStatus::Up => "running",
+            ProcessStatus::Paused => "paused",
+            ProcessStatus::Stopped => "stopped",
+            ProcessStatus::Crashed => "crashed",
+            ProcessStatus::Panicked => "panicked",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RaftState {
+    pub term: Term,
+    pub role: Role,
+    pub vote: Option<NodeId>,
+    pub leader: Option<NodeId>,
+    /// The node that this leader is handing over to.
+    pub transferee: Option<NodeId>,
+}
+
+/// What a leader knows of one member.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub matched: Index,
+    pub next: Index,
+    pub flow: Flow,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flow {
+    #[default]
+    Probe,
+    Replicate,
+    Snapshot,
+}
+
+/// The settings that may differ from one process to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tuning {
+    pub heartbeat: Time,
+    pub election_ticks: u64,
+    pub pre_vote: bool,
+    pub check_quorum: bool,
+}
+
+/// When the work ends that a machine had begun before its speed was changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Backlog {
+    pub sync: Time,
+    pub apply: Time,
+    /// The last tick at the old rate. Zero if the clock's rate has stayed.
+    pub tick: Time,
+}
+
+/// The hardware under a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Machine {
+    pub disk_latency: Time,
+    pub apply_latency: Time,
+    pub clock: Rate,
+    /// Of the wall clock.
+    pub clock_ahead: Time,
+}
+
+impl Default for Machine {
+    fn default() -> Machine {
+        Machine {
+            disk_latency: Time::ZERO,
+            apply_latency: Time::ZERO,
+            clock: Rate::ONE,
+            clock_ahead: Time::ZERO,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! What a state allows: who hears whom, and who could win an election.
+
+use super::{Logs, NodeId, NodeSet, ProcessStatus, State};
+
+impl State {
+    pub fn awake(&self) -> NodeSet {
+        self.those(|node| node.status == ProcessStatus::Up)
+    }
+
+    /// The awake nodes that `node` can ask and hear back from, itself included.
+    pub fn reachable(&self, node: NodeId) -> NodeSet {
+        self.awake()
+            .filter(|other| self.links.connects(node, other) && self.in_same_cluster(node, other))
+    }
+
+    /// Those that would accept an append from `leader`.
+    pub fn would_accept(&self, leader: NodeId) -> NodeSet {
+        let term = self[leader].raft_state.term;
+        self.reachable(leader).filter(|node| self[node].raft_state.term <= term)
+    }
+
+    /// Those whose logs would let them vote for `candidate`.
+    pub fn would_vote(&self, candidate: NodeId, logs: &Logs) -> NodeSet {
+        let freshness = |node: NodeId| logs.freshness(self[node].log.last);
+        self.reachable(candidate).filter(|voter| freshness(voter) <= freshness(candidate))
+    }
+
+    /// Goes by links and terms alone. [`super::Forecast`] tells whether a write would commit.
+    pub fn leads_a_majority(&self, leader: NodeId) -> bool {
+        let node = &self[leader];
+        node.is_leader()
+            && node.status == ProcessStatus::Up
+            && node.config.members().contains(leader)
+            && node.config.is_quorum(self.would_accept(leader))
+    }
+
+    /// The groups of `nodes` between which every link is cut both ways.
+    pub fn islands(&self, mut nodes: NodeSet) -> Vec<NodeSet> {
+        let linked = |a, b| !self.links.is_cut(a, b) || !self.links.is_cut(b, a);
+        let mut islands = Vec::new();
+        while let Some(first) = nodes.iter().next() {
+            let (mut island, mut shore) = (NodeSet::default(), NodeSet::of(first));
+            while !shore.is_empty() {
+                island = island | shore;
+                shore = (nodes - island).filter(|node| shore.iter().any(|near| linked(near, node)));
+            }
+            islands.push(island);
+            nodes = nodes - island;
+        }
+        islands
+    }
+
+    /// Whether every member that is awake follows the leader, and has all that it can have.
+    pub fn is_settled(&self, logs: &Logs) -> bool {
+        let Some(id) = self.leader() else {
+            return false;
+        };
+        let (leader, last) = (&self[id], self[id].log.last);
+        // A leader that adds no entry of its own cannot commit those of earlier terms.
+        let can_commit_all = logs.term(last) == leader.raft_state.term;
+        let reports_progress = !leader.progress.is_empty();
+        (leader.config.members() & self.awake()).iter().all(|member| {
+            let node = &self[member];
+            let has_all = if reports_progress {
+                leader.progress_of(member).matched == last.index
+            } else {
+                logs.holds(node.log.last, last)
+            };
+            (node.raft_state.leader, node.raft_state.term) == (Some(id), leader.raft_state.term)
+                && has_all
+                && (node.applied == last.index || !can_commit_all && node.applied >= leader.commit)
+                && (node.server.as_ref())
+                    .is_none_or(|server| server.is_serving && self.in_same_cluster(id, member))
+        })
+    }
+}

@@ -1,0 +1,240 @@
+//! What servers add to a trace. A server is a process with a command line, an address, and IDs of
+//! its own for itself and its cluster. One machine may run several.
+
+use super::{Cursor, NodeId, NodeSet, State};
+use crate::scenario::{Time, shell_line};
+use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ServerEvent {
+    /// `host` is the node that bears the host's name, or `None` where no host has the address.
+    Placed {
+        node: NodeId,
+        host: Option<NodeId>,
+        address: String,
+    },
+    Launched {
+        node: NodeId,
+        version: String,
+        words: Vec<String>,
+        not_simulated: Vec<String>,
+    },
+    /// The process has its IDs, and Raft starts.
+    Identified {
+        node: NodeId,
+        member: u64,
+        cluster: u64,
+    },
+    Members {
+        node: NodeId,
+        members: Vec<Registered>,
+    },
+    Serving {
+        node: NodeId,
+        is_serving: bool,
+    },
+    Exited {
+        node: NodeId,
+        code: u8,
+        last_words: Option<String>,
+        reason: String,
+    },
+    Typed {
+        host: NodeId,
+        words: Vec<String>,
+        is_server: bool,
+    },
+    /// The latest client has ended. `reason` is what really went wrong.
+    Printed {
+        code: u8,
+        output: String,
+        reason: Option<String>,
+    },
+    Noted {
+        node: NodeId,
+        headline: String,
+        reason: String,
+    },
+}
+
+/// A member, as one process knows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Registered {
+    pub id: u64,
+    pub node: Option<NodeId>,
+    /// Empty for an added member that has never started.
+    pub name: String,
+    pub peer_urls: String,
+    pub is_learner: bool,
+    pub has_published: bool,
+}
+
+/// A node's latest server process.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Server {
+    pub host: Option<NodeId>,
+    pub address: String,
+    pub version: String,
+    pub launched: Time,
+    /// Its command line, which is empty if none has run.
+    pub words: Vec<String>,
+    pub not_simulated: Vec<String>,
+    pub member: Option<u64>,
+    pub cluster: Option<u64>,
+    pub members: Vec<Registered>,
+    pub is_serving: bool,
+    /// Whether it has served clients at any time since its launch.
+    pub has_served: bool,
+    pub exit_code: Option<u8>,
+    pub last_words: Option<String>,
+}
+
+/// A line typed at a host's prompt.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Command {
+    pub cursor: Cursor,
+    pub time: Time,
+    pub host: NodeId,
+    pub words: Vec<String>,
+    /// For a server, which runs in the background: the node that it runs on.
+    pub server: Option<NodeId>,
+    pub is_server: bool,
+    pub ending: Option<CommandEnding>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CommandEnding {
+    pub cursor: Cursor,
+    pub code: u8,
+    /// A client's standard output and error; a server's last words.
+    pub output: String,
+    pub reason: Option<String>,
+}
+
+impl Command {
+    /// As a shell would take it.
+    pub fn line(&self) -> String {
+        shell_line(&self.words)
+    }
+}
+
+pub(super) fn record(commands: &mut Vec<Command>, cursor: Cursor, time: Time, event: &ServerEvent) {
+    match *event {
+        ServerEvent::Typed { host, ref words, is_server } => {
+            commands.push(Command {
+                cursor,
+                time,
+                host,
+                words: words.clone(),
+                server: None,
+                is_server,
+                ending: None,
+            });
+        }
+        ServerEvent::Launched { node, .. } => {
+            let typed =
+                commands.last_mut().filter(|command| command.is_server && command.server.is_none());
+            typed.into_iter().for_each(|command| command.server = Some(node));
+        }
+        ServerEvent::Printed { code, ref output, ref reason } => {
+            let ending =
+                CommandEnding { cursor, code, output: output.clone(), reason: reason.clone() };
+            commands.last_mut().expect("a client is typed before it prints").ending = Some(ending);
+        }
+        ServerEvent::Exited { node, code, ref last_words, ref reason } => {
+            if let Some(command) = commands.iter_mut().rfind(|command| command.server == Some(node))
+            {
+                let (output, reason) = (
+                    last_words.clone().unwrap_or_default(),
+                    last_words.as_ref().map(|_| reason.clone()),
+                );
+                command.ending.get_or_insert(CommandEnding { cursor, code, output, reason });
+            }
+        }
+        _ => {}
+    }
+}
+
+impl State {
+    pub fn has_servers(&self) -> bool {
+        self.nodes.first().is_some_and(|node| node.server.is_some())
+    }
+
+    pub fn server(&self, node: NodeId) -> Option<&Server> {
+        self[node].server.as_deref()
+    }
+
+    /// The nodes on the same host as `node`: just itself, unless a host runs a second server.
+    pub fn on_same_host(&self, node: NodeId) -> NodeSet {
+        let host = |node| self.server(node).and_then(|server| server.host);
+        host(node)
+            .map_or(NodeSet::of(node), |own| self.all().filter(|other| host(other) == Some(own)))
+    }
+
+    /// The node of the latest process on the host under `node`.
+    pub fn latest_process(&self, node: NodeId) -> NodeId {
+        self.on_same_host(node)
+            .iter()
+            .min_by_key(|node| Reverse(self[*node].started))
+            .unwrap_or(node)
+    }
+
+    /// The member whose idea of the membership counts: the leader, or the one with the highest term.
+    pub fn reference_member(&self) -> Option<NodeId> {
+        let members =
+            || self.those(|node| node.is_running() && !node.config.voters.is_empty()).iter();
+        self.leader().or_else(|| members().min_by_key(|node| Reverse(self[*node].raft_state.term)))
+    }
+
+    /// Whether two nodes could talk, as far as cluster IDs go.
+    pub fn in_same_cluster(&self, first: NodeId, second: NodeId) -> bool {
+        self.server(first).map(|server| server.cluster)
+            == self.server(second).map(|server| server.cluster)
+    }
+
+    pub(super) fn apply_to_server(&mut self, event: &ServerEvent) {
+        let (ServerEvent::Placed { node, .. }
+        | ServerEvent::Launched { node, .. }
+        | ServerEvent::Identified { node, .. }
+        | ServerEvent::Members { node, .. }
+        | ServerEvent::Serving { node, .. }
+        | ServerEvent::Exited { node, .. }) = *event
+        else {
+            return;
+        };
+        let launched = self.time;
+        let server = self[node].server.get_or_insert_default();
+        match event.clone() {
+            ServerEvent::Placed { host, address, .. } => {
+                (server.host, server.address) = (host, address)
+            }
+            ServerEvent::Launched { version, words, not_simulated, .. } => {
+                let (host, address) = (server.host, std::mem::take(&mut server.address));
+                **server = Server {
+                    host,
+                    address,
+                    version,
+                    launched,
+                    words,
+                    not_simulated,
+                    ..Server::default()
+                };
+                self[node].config = Default::default();
+            }
+            ServerEvent::Identified { member, cluster, .. } => {
+                (server.member, server.cluster) = (Some(member), Some(cluster))
+            }
+            ServerEvent::Members { members, .. } => server.members = members,
+            ServerEvent::Serving { is_serving, .. } => {
+                server.is_serving = is_serving;
+                server.has_served |= is_serving;
+            }
+            ServerEvent::Exited { code, last_words, .. } => {
+                (server.is_serving, server.exit_code, server.last_words) =
+                    (false, Some(code), last_words);
+            }
+            _ => {}
+        }
+    }
+}

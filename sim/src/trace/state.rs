@@ -1,0 +1,350 @@
+//! The cluster at one instant, and how each event changes it.
+
+use super::{
+    Backlog, CallId, Config, Cursor, Event, Fate, Flight, Flights, Hold, Index, LinkChange, Links,
+    Log, Logs, Machine, MessageId, NodeId, NodeSet, Payload, Position, ProcessStatus, Progress,
+    RaftState, Role, Server, Term, Transit, Tuning,
+};
+use crate::scenario::{MessageKind, Rate, Time};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    pub cursor: Cursor,
+    /// Of the latest event.
+    pub time: Time,
+    pub nodes: Vec<NodeState>,
+    pub links: Links,
+    /// When a link's loss last changed. What was sent until then may be lost at the old rate.
+    pub loss_changed: Time,
+    pub flights: Flights,
+    /// The latest message to arrive, or to be dropped with this fate.
+    pub landed: Option<(Flight, Option<Fate>)>,
+    pub landed_at: Cursor,
+    pub holds: Vec<Hold>,
+    pub load: Option<Rate>,
+    /// The newest configuration that any node has applied; among servers, the reference member's.
+    pub config: Config,
+    pub caption: Option<String>,
+}
+
+/// A node that is down shows what its disk holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeState {
+    pub status: ProcessStatus,
+    /// When it was last started.
+    pub started: Cursor,
+    pub panic: Option<String>,
+    pub raft_state: RaftState,
+    /// When its role or its term last changed.
+    pub since: Time,
+    /// Whether its term or its vote has changed since its disk last synced.
+    pub has_unsynced_vote: bool,
+    /// By sender, when a heartbeat, an append, a snapshot or an answer to one last arrived, not
+    /// counting those of outdated terms.
+    heard: Vec<Option<Time>>,
+    /// By recipient, when its latest message is due. Only a server's wait for the one before.
+    stream_ends: Vec<Time>,
+    pub config: Config,
+    pub log: Log,
+    pub disk: Log,
+    pub snapshot: Index,
+    pub commit: Index,
+    pub applied: Index,
+    /// For each key, the write that set it.
+    pub store: Vec<Option<CallId>>,
+    pub granted: NodeSet,
+    pub refused: NodeSet,
+    /// By member, while it leads.
+    pub progress: Vec<Progress>,
+    /// When its election timer runs out, and how long that timer is.
+    pub timer: Option<(Time, Time)>,
+    pub machine: Machine,
+    pub backlog: Backlog,
+    pub tuning: Tuning,
+    /// Logs of different lineages have nothing to do with each other.
+    pub lineage: u32,
+    pub server: Option<Box<Server>>,
+}
+
+impl NodeState {
+    pub fn is_running(&self) -> bool {
+        self.status.is_running()
+    }
+
+    pub fn is_leader(&self) -> bool {
+        self.is_running() && self.raft_state.role == Role::Leader
+    }
+
+    pub fn progress_of(&self, member: NodeId) -> Progress {
+        self.progress.get(member.slot()).copied().unwrap_or_default()
+    }
+
+    /// When this process last had a heartbeat or an append from `sender`, or an answer to one.
+    pub fn heard_from(&self, sender: NodeId) -> Option<Time> {
+        *self.heard.get(sender.slot())?
+    }
+
+    /// No message that it sends to `recipient` arrives before this.
+    pub fn stream_end(&self, recipient: NodeId) -> Time {
+        self.stream_ends.get(recipient.slot()).copied().unwrap_or_default()
+    }
+
+    /// The time between two ticks, at the rate of its clock.
+    pub fn tick(&self) -> Time {
+        self.machine.clock.stretch(self.tuning.heartbeat)
+    }
+
+    /// Whether its answers wait for a sync that is under way.
+    pub fn is_syncing(&self) -> bool {
+        self.has_unsynced_vote || self.log.last != self.disk.last
+    }
+}
+
+impl std::ops::Index<NodeId> for State {
+    type Output = NodeState;
+    fn index(&self, node: NodeId) -> &NodeState {
+        &self.nodes[node.slot()]
+    }
+}
+
+impl std::ops::IndexMut<NodeId> for State {
+    fn index_mut(&mut self, node: NodeId) -> &mut NodeState {
+        &mut self.nodes[node.slot()]
+    }
+}
+
+impl State {
+    pub fn all(&self) -> NodeSet {
+        (0..self.nodes.len()).map(NodeId::from_slot).collect()
+    }
+
+    pub fn those(&self, keep: impl Fn(&NodeState) -> bool) -> NodeSet {
+        self.all().filter(|node| keep(&self[node]))
+    }
+
+    /// The running leader with the highest term; of equals, the first declared.
+    pub fn leader(&self) -> Option<NodeId> {
+        let leaders = self.those(NodeState::is_leader).iter();
+        leaders.min_by_key(|node| std::cmp::Reverse(self[*node].raft_state.term))
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(&mut self, time: Time, event: &Event, logs: &Logs) {
+        self.cursor += 1;
+        self.time = time;
+        match *event {
+            Event::Sent { id, message, delay } => {
+                let (sent, due, transit) = (time, time + delay, Transit::Flying);
+                self.flights.push(Flight { id, message, sent, due, transit });
+                if let sender @ NodeState { server: Some(_), .. } = &mut self[message.from] {
+                    *grown(&mut sender.stream_ends, message.to.slot()) = due;
+                }
+            }
+            Event::Delivered(id) => self.deliver(id),
+            Event::Timer { node, left, total } => {
+                self[node].timer = (total > Time::ZERO).then_some((time + left, total));
+            }
+            Event::Tracks { leader, member, progress } => {
+                *grown(&mut self[leader].progress, member.slot()) = progress;
+            }
+            Event::Committed { node, index } => self[node].commit = index,
+            _ => self.apply_rarer(event, logs),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_rarer(&mut self, event: &Event, logs: &Logs) {
+        match *event {
+            Event::Dropped(id, fate) => self.land(id, Some(fate)),
+            Event::Parked(id) => self.flights.divert(id, Transit::Parked),
+            Event::Queued(id) => self.flights.divert(id, Transit::Queued),
+            Event::StateChanged { node, raft_state } => self.set_raft_state(node, raft_state),
+            Event::Votes { node, granted, refused } => {
+                (self[node].granted, self[node].refused) = (granted, refused);
+            }
+            Event::Configured { node, config } => {
+                self[node].config = config;
+                if config.index >= self.config.index && !self.has_servers() {
+                    self.config = config;
+                }
+            }
+            Event::Appended { node, index, entry } => {
+                let log = &mut self[node].log;
+                let position = logs.child(logs.ancestor(log.last, index - 1), entry);
+                log.last = position.expect("an entry joins the tree as it is recorded");
+            }
+            Event::Synced { node, compacted, index, term } => {
+                let last = self.locate(node, index, term, logs);
+                (self[node].disk, self[node].has_unsynced_vote) = (Log { compacted, last }, false);
+            }
+            Event::Applied { node, index, entry, wrote } => {
+                self[node].applied = index;
+                if let (Some(key), Payload::Call(call)) = (wrote, entry.payload) {
+                    *grown(&mut self[node].store, key as usize) = Some(call);
+                }
+            }
+            Event::SnapshotTaken { node, index, compacted } => {
+                let node = &mut self[node];
+                (node.snapshot, node.log.compacted, node.disk.compacted) =
+                    (index, compacted, compacted);
+            }
+            Event::SnapshotInstalled { node, index, term } => {
+                let last = self.locate(node, index, term, logs);
+                (self[node].snapshot, self[node].log) = (index, Log { compacted: index, last });
+            }
+            Event::StoreLoaded { node, applied, ref store } => {
+                let node = &mut self[node];
+                (node.applied, node.snapshot, node.store) = (applied, applied, store.clone());
+            }
+            Event::Load(rate) => self.load = rate,
+            Event::Declared { .. } => self.nodes.push(NodeState::default()),
+            Event::Process { node, status } => self.set_status(node, status),
+            Event::Panicked { node, ref message } => self[node].panic = Some(message.clone()),
+            Event::Wiped { node } | Event::Mounted { node } => {
+                let NodeState { status, started, machine, panic, lineage, server, .. } =
+                    std::mem::take(&mut self[node]);
+                self[node] = NodeState {
+                    status,
+                    started,
+                    machine,
+                    panic,
+                    lineage,
+                    server,
+                    ..NodeState::default()
+                };
+            }
+            Event::Lineage { node, lineage } => self[node].lineage = lineage,
+            Event::Deleted { node, key } => *grown(&mut self[node].store, key as usize) = None,
+            Event::Server(ref event) => self.apply_to_server(event),
+            Event::Machine { node, machine } => self[node].machine = machine,
+            Event::Backlog { node, backlog } => {
+                let tick = backlog.tick.max(self[node].backlog.tick);
+                self[node].backlog = Backlog { tick, ..backlog };
+            }
+            Event::Booted { node, tuning } => {
+                let time = self.time;
+                let node = &mut self[node];
+                (node.tuning, node.since, node.has_unsynced_vote) = (tuning, time, false);
+            }
+            Event::Links(ref change) => {
+                self.links.apply(change);
+                if matches!(
+                    change,
+                    LinkChange::EveryLoss(_) | LinkChange::Tune { loss: Some(_), .. }
+                ) {
+                    self.loss_changed = self.time;
+                }
+            }
+            Event::Holds(ref holds) => self.holds.clone_from(holds),
+            Event::Caption(ref text) => self.caption = Some(text.clone()),
+            Event::Sent { .. }
+            | Event::Delivered(_)
+            | Event::Timer { .. }
+            | Event::Tracks { .. }
+            | Event::Committed { .. }
+            | Event::TimedOut { .. }
+            | Event::ToldToCampaign { .. }
+            | Event::Handled { .. }
+            | Event::Judged { .. }
+            | Event::Called { .. }
+            | Event::Submitted { .. }
+            | Event::Answered { .. }
+            | Event::Found { .. }
+            | Event::Unjudged { .. }
+            | Event::KeyNamed(_)
+            | Event::TextNamed(_)
+            | Event::Logged { .. }
+            | Event::Statement(_) => {}
+        }
+        if matches!(
+            event,
+            Event::StateChanged { .. } | Event::Configured { .. } | Event::Process { .. }
+        ) && self.has_servers()
+            && let Some(reference) = self.reference_member()
+        {
+            self.config = self[reference].config;
+        }
+    }
+
+    fn land(&mut self, id: MessageId, fate: Option<Fate>) {
+        self.landed = self.flights.remove(id).map(|flight| (flight, fate));
+        self.landed_at = self.cursor;
+    }
+
+    fn deliver(&mut self, id: MessageId) {
+        use MessageKind::{Append, AppendResponse, Heartbeat, HeartbeatResponse, Snapshot};
+        self.land(id, None);
+        let Some((Flight { message, .. }, _)) = &self.landed else {
+            return;
+        };
+        let recipient = &mut self.nodes[message.to.slot()];
+        let RaftState { role, term, .. } = recipient.raft_state;
+        let counts = match message.kind {
+            Append | Heartbeat | Snapshot => message.term >= term,
+            AppendResponse | HeartbeatResponse => (role, term) == (Role::Leader, message.term),
+            _ => false,
+        };
+        if counts {
+            *grown(&mut recipient.heard, message.from.slot()) = Some(self.time);
+        }
+    }
+
+    fn set_raft_state(&mut self, node: NodeId, new: RaftState) {
+        let time = self.time;
+        let node = &mut self[node];
+        let old = std::mem::replace(&mut node.raft_state, new);
+        if (old.role, old.term) != (new.role, new.term) {
+            node.since = time;
+        }
+        let has_voted = new.vote.is_some() && new.vote != old.vote;
+        node.has_unsynced_vote |= node.is_running() && (new.term != old.term || has_voted);
+        if new.role != Role::Leader {
+            node.progress.clear();
+        }
+    }
+
+    fn set_status(&mut self, node: NodeId, status: ProcessStatus) {
+        let cursor = self.cursor;
+        let node = &mut self[node];
+        if !status.is_running() {
+            node.log = node.disk;
+            node.commit = node.commit.min(node.log.last.index);
+            (node.backlog, node.heard, node.stream_ends) = Default::default();
+        } else if !node.is_running() {
+            (node.started, node.panic) = (cursor, None);
+        }
+        (node.status, node.timer) = (status, None);
+    }
+
+    /// An index and a term name one entry, unless a mistake broke that: so the nearest log wins.
+    fn locate(&self, node: NodeId, index: Index, term: Term, logs: &Logs) -> Position {
+        let kin = self.nodes.iter().filter(|other| other.lineage == self[node].lineage);
+        (std::iter::once(&self[node]).chain(kin).chain(&self.nodes))
+            .find_map(|node| logs.find_in(node.log.last, index, term))
+            .or_else(|| logs.find(index, term))
+            .unwrap_or_default()
+    }
+
+    /// Roughly how many events it would take to build this state.
+    pub(super) fn weight(&self) -> usize {
+        let texts = |texts: &[String]| texts.iter().map(|text| 2 + text.len() / 16).sum::<usize>();
+        let nodes = self.nodes.iter().map(|node| {
+            let server =
+                node.server.as_ref().map(|server| texts(&server.words) + 12 * server.members.len());
+            36 + node.store.len() + node.progress.len() + 2 * node.heard.len() + server.unwrap_or(0)
+        });
+        let links = 2 * crate::limits::NODES + 4 * self.links.tuned.len();
+        nodes.sum::<usize>()
+            + links
+            + 8 * self.flights.len()
+            + self.holds.iter().map(|hold| 3 + hold.written.len() / 16).sum::<usize>()
+            + texts(self.caption.as_slice())
+    }
+}
+
+fn grown<T: Default + Clone>(items: &mut Vec<T>, slot: usize) -> &mut T {
+    if items.len() <= slot {
+        items.resize(slot + 1, T::default());
+    }
+    &mut items[slot]
+}

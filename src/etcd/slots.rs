@@ -1,0 +1,147 @@
+//! Which node of the simulation stands for which process, or for a member that is only registered.
+//!
+//! A host's first process takes the node that bears the host's name. A second process there, or a
+//! member at an address that no host has, gets a node of its own.
+
+use super::hosts::HostId;
+use super::id::Id;
+use super::url::Url;
+use super::{Etcd, go, tell};
+use crate::limits;
+use crate::sim::Sim;
+use crate::trace::{NodeId, NodeSet, Registered, ServerEvent};
+
+pub(super) struct Slot {
+    pub host: Option<HostId>,
+    /// The data directory that the node's disk holds.
+    pub mounted: Option<String>,
+    /// The line that last started a process on it.
+    pub command: Vec<String>,
+    /// The peer URL that it was made for, or was last started with.
+    url: Option<Url>,
+}
+
+impl Slot {
+    pub(super) fn on(host: Option<HostId>) -> Slot {
+        Slot { host, mounted: None, command: Vec::new(), url: None }
+    }
+}
+
+impl Etcd {
+    pub(super) fn slots_on(&self, host: Option<HostId>) -> NodeSet {
+        (0..self.slots.len())
+            .filter(|slot| self.slots[*slot].host == host)
+            .map(NodeId::from_slot)
+            .collect()
+    }
+
+    pub(super) fn running_on(&self, host: HostId) -> NodeSet {
+        self.slots_on(Some(host)).filter(|node| self.processes.contains_key(&node))
+    }
+
+    /// The node for a new process. `place` is its data directory and peer URL, if its flags parse.
+    pub(super) fn slot_for_process(
+        &mut self,
+        sim: &mut Sim,
+        host: HostId,
+        place: Option<(String, &Url)>,
+    ) -> Option<NodeId> {
+        let free = self.slots_on(Some(host)) - self.running_on(host);
+        let (dir, url) = place.unzip();
+        let holds_dir = |node: &NodeId| dir.is_some() && self.slots[node.slot()].mounted == dir;
+        let node =
+            free.iter().find(holds_dir).or_else(|| self.free_slot(sim, Some(host), url, free))?;
+        self.slots[node.slot()].url = url.cloned();
+        Some(node)
+    }
+
+    fn free_slot(
+        &mut self,
+        sim: &mut Sim,
+        host: Option<HostId>,
+        url: Option<&Url>,
+        free: NodeSet,
+    ) -> Option<NodeId> {
+        let fitting =
+            free.iter().find(|node| url.is_some() && self.slots[node.slot()].url.as_ref() == url);
+        if let Some(node) = fitting.or(free.iter().next().filter(|_| host.is_some())) {
+            return Some(node);
+        } else if self.slots.len() == limits::NODES {
+            return None;
+        }
+        let (name, address, site) = match host.map(|host| &self.hosts[host]) {
+            Some(machine) => {
+                let name = format!("{}#{}", machine.name, self.slots_on(host).len() + 1);
+                (name, machine.address.clone(), Some(machine.node))
+            }
+            None => (url?.authority().to_owned(), url?.host().to_owned(), None),
+        };
+        let node = sim.declare_beside(&name, site);
+        self.slots.push(Slot { url: url.cloned(), ..Slot::on(host) });
+        tell(sim, ServerEvent::Placed { node, host: site, address });
+        Some(node)
+    }
+
+    /// Finds a node for each member and peer that the process on `node` knows of.
+    pub(super) fn place_members(&mut self, sim: &mut Sim, node: NodeId) {
+        let process = &self.processes[&node];
+        let (from, own, cluster) = (process.host, process.id(), process.cluster());
+        let members = process.membership().members.clone();
+        let others = process.peers.iter().filter(|(id, _)| !members.contains_key(id));
+        let known: Vec<(Id, Url)> = (members.values().map(|member| (member.id, &member.peer_urls)))
+            .chain(others.map(|(id, peer)| (*id, &peer.urls)))
+            .filter_map(|(id, urls)| Some((id, urls.first()?.clone())))
+            .collect();
+        let running =
+            |id: Id| self.processes.iter().find(|(_, other)| other.is_member(cluster, id));
+        let mut ids = vec![(own.0, node)];
+        ids.extend(
+            known
+                .iter()
+                .filter(|(id, _)| *id != own)
+                .filter_map(|(id, _)| Some((id.0, *running(*id)?.0))),
+        );
+        for (id, url) in &known {
+            if ids.iter().all(|(placed, _)| *placed != id.0) {
+                // Only fellow members must not share a node, or the quorum would be drawn wrong.
+                let is_rival =
+                    |other: u64| members.contains_key(id) && members.contains_key(&Id(other));
+                let taken: NodeSet = ids
+                    .iter()
+                    .filter(|(other, _)| is_rival(*other))
+                    .map(|(_, slot)| *slot)
+                    .collect();
+                let host = self.host_of(url, from);
+                let slot = self.free_slot(sim, host, Some(url), self.slots_on(host) - taken);
+                ids.extend(slot.map(|slot| (id.0, slot)));
+            }
+        }
+        let members = members.into_values().map(|member| Registered {
+            id: member.id.0,
+            node: ids.iter().find(|(id, _)| *id == member.id.0).map(|(_, slot)| *slot),
+            peer_urls: go::join(&member.peer_urls, ","),
+            is_learner: member.is_learner,
+            has_published: !member.client_urls.is_empty(),
+            name: member.name,
+        });
+        tell(sim, ServerEvent::Members { node, members: members.collect() });
+        sim.set_ids(node, ids);
+    }
+
+    /// How the story and the log's cells call the member at these URLs.
+    pub(super) fn nickname(&self, urls: &[Url], from: HostId) -> String {
+        let name = |url: &Url| match self.host_of(url, from) {
+            Some(host) if url.port() == "2380" => self.hosts[host].name.clone(),
+            Some(host) => format!("{}:{}", self.hosts[host].name, url.port()),
+            None => url.authority().to_owned(),
+        };
+        urls.first().map(name).unwrap_or_default()
+    }
+
+    pub(super) fn member_name(&self, node: NodeId, id: Id) -> String {
+        let process = &self.processes[&node];
+        let member = process.membership().members.get(&id);
+        member
+            .map_or_else(|| id.to_string(), |member| self.nickname(&member.peer_urls, process.host))
+    }
+}
