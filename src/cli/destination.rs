@@ -1,22 +1,55 @@
-//! The one way in which a command writes a file: a scenario, where it destroys nothing else.
+//! The one way in which a command writes a file, so that it destroys nothing of another kind.
 
 use super::{input, output};
+use quick_xml::events::Event;
 use raftlab::{limits, scenario};
 use same_file::Handle;
 use std::fs::FileType;
 use std::io::{ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
 
-/// Where an option such as `--out` puts a scenario: in a file or, for `-`, on standard output.
+/// Where an option such as `--out` puts its result: in a file or, for `-`, on standard output.
 pub struct Destination {
     path: PathBuf,
+    content: Content,
+}
+
+#[derive(Clone, Copy)]
+enum Content {
+    Scenario,
+    Junit,
+}
+
+impl Content {
+    fn is_in(self, text: &str) -> bool {
+        match self {
+            Content::Scenario => scenario::is_scenario(text),
+            Content::Junit => is_junit(text),
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Content::Scenario => "a scenario",
+            Content::Junit => "a JUnit report",
+        }
+    }
 }
 
 impl Destination {
     /// Refuses one of the command's `inputs`, and a file that is neither a scenario nor empty.
     /// Call it before the work, which may take hours.
     pub fn new(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<Destination, String> {
-        let destination = Destination { path: path.to_owned() };
+        Destination::of(Content::Scenario, path, inputs)
+    }
+
+    /// As [`Destination::new`], for a JUnit report.
+    pub fn for_junit(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<Destination, String> {
+        Destination::of(Content::Junit, path, inputs)
+    }
+
+    fn of(content: Content, path: &Path, inputs: &[impl AsRef<Path>]) -> Result<Self, String> {
+        let destination = Destination { path: path.to_owned(), content };
         if !destination.is_stdout() {
             if inputs.iter().any(|input| is_same_file(path, input.as_ref())) {
                 return Err(destination
@@ -43,18 +76,14 @@ impl Destination {
             || !self.path.exists() && place(&self.path) == place(&other.path)
     }
 
-    pub fn write(&self, scenario: &str) -> Result<(), String> {
+    pub fn write(&self, text: &str) -> Result<(), String> {
         if self.is_stdout() {
             let is_shown = std::io::stdout().is_terminal();
-            return if is_shown {
-                output::print(scenario)
-            } else {
-                output::print_exactly(scenario)
-            };
+            return if is_shown { output::print(text) } else { output::print_exactly(text) };
         }
         // Something else may have been put there since the command began.
         self.check()?;
-        std::fs::write(&self.path, scenario).map_err(|error| self.refusal(&error.to_string()))
+        std::fs::write(&self.path, text).map_err(|error| self.refusal(&error.to_string()))
     }
 
     fn check(&self) -> Result<(), String> {
@@ -63,7 +92,10 @@ impl Destination {
             Ok(kind) if is_stream(kind) || kind.is_file() && self.is_replaceable()? => {
                 return Ok(());
             }
-            Ok(_) => "it exists, and is not a scenario. Choose another name, or delete it first",
+            Ok(_) => &format!(
+                "it exists, and is not {}. Choose another name, or delete it first",
+                self.content.name()
+            ),
             Err(error) if error.kind() != ErrorKind::NotFound => &error.to_string(),
             Err(_) if folder_of(&self.path).is_dir() => return Ok(()),
             Err(_) => "its folder does not exist",
@@ -75,11 +107,26 @@ impl Destination {
         let bytes = input::read(&self.path, limits::SCENARIO_BYTES)?;
         let text = scenario::decode(&bytes);
         let is_empty = bytes.len() <= limits::SCENARIO_BYTES && text.trim().is_empty();
-        Ok(is_empty || scenario::is_scenario(&text))
+        Ok(is_empty || self.content.is_in(&text))
     }
 
     fn refusal(&self, problem: &str) -> String {
         format!("cannot write {}: {problem}", self.path.display())
+    }
+}
+
+/// Only the root element is looked at, because the text may be the mere start of a long file.
+fn is_junit(text: &str) -> bool {
+    let mut reader = quick_xml::Reader::from_str(text);
+    reader.config_mut().trim_text(true);
+    loop {
+        match reader.read_event() {
+            Ok(Event::Decl(_) | Event::Comment(_)) => {}
+            Ok(Event::Start(root) | Event::Empty(root)) => {
+                return root.starts_with("testsuite");
+            }
+            _ => return false,
+        }
     }
 }
 

@@ -14,6 +14,8 @@ mod report;
 mod run;
 mod search;
 mod serve;
+mod test;
+mod threads;
 mod timeline;
 
 use clap::{Parser, Subcommand};
@@ -34,6 +36,8 @@ struct Arguments {
 enum Command {
     /// Run a scenario or a share link with every checker on, and tell its story
     Run(run::Arguments),
+    /// Run scenario files and folders on all cores, and print a line for each failure
+    Test(test::Arguments),
     /// Print a scenario's share link
     Link(link::Arguments),
     /// Run a scenario, then random faults and clients; shrink the first failure to a few lines
@@ -54,6 +58,7 @@ type Verdict = Result<bool, String>;
 pub fn main() -> ExitCode {
     let verdict = match Arguments::parse().command {
         Command::Run(arguments) => run::main(&arguments),
+        Command::Test(arguments) => test::main(&arguments),
         Command::Link(arguments) => link::main(&arguments),
         Command::Search(arguments) => search::main(&arguments),
         Command::Diagnose(arguments) => diagnose::main(&arguments),

@@ -2,6 +2,7 @@
 
 use super::destination::Destination;
 use super::input::Source;
+use super::threads::{self, UNPOISONED};
 use super::{Verdict, output};
 use indicatif::{ProgressBar, ProgressStyle};
 use raftlab::search::{
@@ -123,7 +124,6 @@ fn open(source: &Source, seed: Option<u64>, faults: Faults) -> Result<Search, St
 }
 
 fn explore(search: &Search, ledger: Ledger, jobs: Option<u64>) -> Summary {
-    const UNPOISONED: &str = "no other thread has panicked";
     let style =
         ProgressStyle::with_template("{bar:30} {human_pos} of {human_len} runs, {eta} left {msg}");
     let bar = ProgressBar::new(ledger.planned()).with_style(style.expect("a valid template"));
@@ -147,17 +147,7 @@ fn explore(search: &Search, ledger: Ledger, jobs: Option<u64>) -> Summary {
             );
         }
     };
-    // More threads than cores would only take memory.
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-    std::thread::scope(|scope| {
-        for _ in 1..jobs.unwrap_or(cores).min(cores) {
-            // The search goes on with as many as the system allows.
-            if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
-                break;
-            }
-        }
-        work();
-    });
+    threads::on_each(jobs, work);
     bar.finish_and_clear();
     ledger.into_inner().expect(UNPOISONED).summary().clone()
 }

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod files;
+#[cfg(unix)]
+mod test;
 
 use crate::support::raftlab;
 use serde_json::json;

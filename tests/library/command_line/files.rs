@@ -14,10 +14,10 @@ const REPORT: &str = "\
 const OLD_SCENARIO: &str = "# Kept from an earlier run.\nraftlab 1\ncluster 1\n";
 
 /// A scratch folder that holds `a.log` and `b.log`.
-struct Folder(PathBuf);
+pub struct Folder(pub PathBuf);
 
 impl Folder {
-    fn new(name: &str) -> Folder {
+    pub fn new(name: &str) -> Folder {
         let folder = Folder(Path::new(env!("CARGO_TARGET_TMPDIR")).join("files").join(name));
         let _ = fs::remove_dir_all(&folder.0);
         fs::create_dir_all(&folder.0).unwrap();
@@ -26,27 +26,27 @@ impl Folder {
         folder
     }
 
-    fn write(&self, name: impl AsRef<Path>, text: &str) {
+    pub fn write(&self, name: impl AsRef<Path>, text: &str) {
         fs::write(self.0.join(name), text).unwrap();
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.join(name)).unwrap()
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_raftlab"));
         command.current_dir(&self.0).args(line.split(' ')).stdin(Stdio::null());
         command
     }
 
-    fn run(&self, line: &str) -> Output {
+    pub fn run(&self, line: &str) -> Output {
         self.command(line).output().unwrap()
     }
 }
 
 #[track_caller]
-fn assert_refused(output: Output, reason: &str) {
+pub fn assert_refused(output: Output, reason: &str) {
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.code() == Some(2) && stderr.contains(reason), "{stderr}");
 }
@@ -119,6 +119,8 @@ const TALKATIVE: &[(&str, i32)] = &[
     ("run failing.raft --json", 1),
     ("search local.raft --runs 20 --out found.raft", 1),
     ("search local.raft --runs 20 --out -", 1),
+    ("test failing.raft local.raft", 1),
+    ("test failing.raft --junit -", 1),
     ("link failing.raft", 0),
     ("run missing.raft", 2),
     ("diagnose a.log --scenario -", 0),
@@ -166,7 +168,7 @@ fn a_file_whose_name_is_not_utf_8_is_read_like_any_other() {
     let folder = Folder::new("names");
     let name = OsStr::from_bytes(b"caf\xe9");
     folder.write(name, OLD_SCENARIO);
-    for command in ["run", "link", "diagnose", "timeline"] {
+    for command in ["run", "test", "link", "diagnose", "timeline"] {
         assert!(folder.command(command).arg(name).output().unwrap().status.success(), "{command}");
     }
 }

@@ -1,0 +1,117 @@
+//! One run of one scenario file on one seed, and what it came to.
+
+use super::files::BadInput;
+use crate::cli::input::{self, Source};
+use raftlab::run::Run;
+use raftlab::scenario::Scenario;
+use raftlab::{Failure, NotJudged, Outcome};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// XML 1.0 has no way to write these, as it has none for most control characters.
+pub const NONCHARACTERS: [char; 2] = ['\u{fffe}', '\u{ffff}'];
+
+pub struct ScenarioFile {
+    pub path: PathBuf,
+    pub source: Source,
+    pub scenario: Scenario,
+}
+
+pub struct Case<'a> {
+    pub file: &'a ScenarioFile,
+    pub seed: u64,
+    pub status: Status,
+    pub duration: Duration,
+}
+
+pub enum Status {
+    Passed,
+    /// Nothing failed, but a checker skipped something.
+    NotJudged(String),
+    /// The same, under `--strict`.
+    FailedStrictly(String),
+    Failed(Failure),
+    /// The run could not be finished, as when it meets a limit.
+    Error(String),
+}
+
+impl ScenarioFile {
+    pub fn open(path: PathBuf) -> Result<ScenarioFile, BadInput> {
+        let parsed = Source::open(&path).and_then(|mut source| {
+            // Among many files, "the link" would not say which one holds it.
+            if !input::is_dash(&path) {
+                source.name = path.display().to_string();
+            }
+            Ok((source.parse()?, source))
+        });
+        match parsed {
+            Ok((scenario, source)) => Ok(ScenarioFile { path, source, scenario }),
+            Err(message) => Err(BadInput::new(path, message)),
+        }
+    }
+
+    pub fn run(&self, seed: u64, is_strict: bool) -> Case<'_> {
+        let (start, mut scenario) = (Instant::now(), self.scenario.clone());
+        scenario.header.seed = seed;
+        // A bug in Raftlab must not cost the results of the other runs.
+        let outcome = catch_unwind(AssertUnwindSafe(|| Outcome::of(&mut Run::new(scenario))));
+        let status = match outcome {
+            Ok(Ok(outcome)) => Status::of(outcome, is_strict),
+            Ok(Err(limit)) => Status::Error(format!("line {}: {}", limit.line, limit.message)),
+            Err(_) => Status::Error("Raftlab itself panicked, which is a bug".to_owned()),
+        };
+        Case { file: self, seed, status, duration: start.elapsed() }
+    }
+}
+
+impl Status {
+    fn of(outcome: Outcome, is_strict: bool) -> Status {
+        let skipped = NotJudged::sentences(&outcome.not_judged).join(" ");
+        match outcome.failure {
+            Some(failure) => Status::Failed(failure),
+            None if skipped.is_empty() => Status::Passed,
+            None if is_strict => Status::FailedStrictly(skipped),
+            None => Status::NotJudged(skipped),
+        }
+    }
+
+    /// Why the run did not simply pass.
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Status::Passed => None,
+            Status::Failed(Failure { line, message, .. }) => {
+                Some(format!("line {line}: {message}"))
+            }
+            Status::NotJudged(skipped) | Status::FailedStrictly(skipped) => {
+                Some(format!("not judged: {skipped}"))
+            }
+            Status::Error(message) => Some(message.clone()),
+        }
+    }
+}
+
+impl Case<'_> {
+    /// The shell command that makes this run again, with the same exit status.
+    pub fn command(&self) -> String {
+        let (path, seed) = (shell_word(&self.file.path), self.seed);
+        if let Status::FailedStrictly(_) = self.status {
+            format!("raftlab test {path} --seed {seed} --strict")
+        } else {
+            format!("raftlab run {path} --seed {seed}")
+        }
+    }
+}
+
+/// One printable word that a shell turns into this path, and that no command takes for an option.
+fn shell_word(path: &Path) -> String {
+    let is_like_option = path.to_string_lossy().starts_with('-') && !input::is_dash(path);
+    let path = if is_like_option { &Path::new(".").join(path) } else { path };
+    let is_unprintable = |char: char| char.is_control() || NONCHARACTERS.contains(&char);
+    let printable = path.to_str().filter(|text| !text.contains(is_unprintable));
+    if let Some(word) = printable.and_then(|text| shlex::try_quote(text).ok()) {
+        word.into_owned()
+    } else {
+        format!("$'{}'", path.as_os_str().as_encoded_bytes().escape_ascii())
+    }
+}

@@ -1,0 +1,60 @@
+//! Spreads a command's work over the cores.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+pub const UNPOISONED: &str = "no other thread has panicked";
+
+/// Calls `work` on each of at most `jobs` threads, this one included, and waits for them all.
+pub fn on_each(jobs: Option<u64>, work: impl Fn() + Sync) {
+    // More threads than cores would only take memory.
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    std::thread::scope(|scope| {
+        for _ in 1..jobs.unwrap_or(cores).min(cores) {
+            // The work goes on with as many as the system allows.
+            if std::thread::Builder::new().spawn_scoped(scope, &work).is_err() {
+                break;
+            }
+        }
+        work();
+    });
+}
+
+/// Maps the items in parallel, and hands each result to `take` as soon as all before it have been.
+pub fn map_in_order<Item, Mapped: Send>(
+    jobs: Option<u64>,
+    items: impl Iterator<Item = Item> + Send,
+    map: impl Fn(Item) -> Mapped + Sync,
+    take: impl FnMut(Mapped) + Send,
+) {
+    let items = Mutex::new(items.enumerate());
+    let next_item = || items.lock().expect(UNPOISONED).next();
+    let results = Mutex::new(InOrder::new(take));
+    on_each(jobs, || {
+        while let Some((place, item)) = next_item() {
+            let result = map(item);
+            results.lock().expect(UNPOISONED).push(place, result);
+        }
+    });
+}
+
+/// Holds back the results that arrive before their turn.
+struct InOrder<T, Take> {
+    next: usize,
+    early: BTreeMap<usize, T>,
+    take: Take,
+}
+
+impl<T, Take: FnMut(T)> InOrder<T, Take> {
+    fn new(take: Take) -> Self {
+        InOrder { next: 0, early: BTreeMap::new(), take }
+    }
+
+    fn push(&mut self, place: usize, result: T) {
+        self.early.insert(place, result);
+        while let Some(result) = self.early.remove(&self.next) {
+            (self.take)(result);
+            self.next += 1;
+        }
+    }
+}
