@@ -33,7 +33,7 @@ fn main() {
     for nodes in [3, 5] {
         let bare =
             raftlab::scenario::parse(&format!("raftlab 1\ncluster {nodes}")).expect("a valid text");
-        let search = Search::new(bare, Faults::default()).expect("no line can fail");
+        let search = raftlab::search::search(bare, Faults::default()).expect("no line can fail");
         let [one, two] = [1, 2].map(|threads| quickest(|| explore(&search, threads)).as_secs_f64());
 
         // The very same runs, as `raftlab run` makes them from their text.

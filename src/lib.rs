@@ -33,7 +33,6 @@ pub mod host;
 pub mod lesson;
 #[doc(hidden)]
 pub mod limits;
-mod outcome;
 #[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
@@ -44,9 +43,8 @@ pub mod scenario;
 pub mod search;
 #[doc(hidden)]
 pub mod session;
-mod sim;
 
-pub use outcome::{Failure, Node, NotJudged, Outcome, Violation};
+pub use raftlab_sim::{Failure, Node, NotJudged, Outcome, Violation};
 #[doc(hidden)]
 pub use raftlab_sim::{check, story, trace};
 pub use scenario::{ParseError, Warning};
@@ -57,6 +55,7 @@ pub use scenario::{ParseError, Warning};
 ///
 /// If the text is no scenario, or asks for more than a limit allows.
 pub fn run(text: &str) -> Result<Outcome, ParseError> {
-    let outcome = Outcome::of(&mut run::Run::new(scenario::parse(text)?))?;
-    Ok(Outcome { warnings: scenario::warnings(text), ..outcome })
+    let mut outcome = Outcome::of(&mut run::start(scenario::parse(text)?))?;
+    outcome.warnings = scenario::warnings(text);
+    Ok(outcome)
 }

@@ -15,6 +15,8 @@ pub const RUN_STEPS: u64 = 100_000_000;
 pub const INSTANT_STEPS: u64 = 2_000_000;
 /// An estimate of what a run holds, beside its history, story and log lines.
 pub const RUN_BYTES: u64 = 512 << 20;
+/// One file on a simulated disk.
+pub const FILE_BYTES: usize = RUN_BYTES as usize;
 /// Messages in flight, parked or queued, and writes waiting for a disk, at any one time.
 pub const BACKLOG: usize = 250_000;
 /// Every message is tried against each.

@@ -3,7 +3,6 @@
 use super::input::{self, Source};
 use super::{Verdict, output};
 use raftlab::Outcome;
-use raftlab::run::Run;
 use raftlab::scenario::Time;
 use raftlab::scenario::link::{COMFORTABLE_LENGTH, Link};
 use serde_json::json;
@@ -23,7 +22,7 @@ pub struct Arguments {
 
 pub fn main(arguments: &Arguments) -> Verdict {
     let source = Source::open(&arguments.file)?;
-    let mut run = Run::new(source.parse()?);
+    let mut run = raftlab::run::start(source.parse()?);
     run.trace.keep_history(0, None);
     let digest = Outcome::of(&mut run).map_err(|error| source.point_at(&error))?.digest;
     let warnings = source.warnings();

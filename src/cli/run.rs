@@ -34,7 +34,7 @@ pub fn main(arguments: &Arguments) -> Verdict {
     let source = Source::open(&arguments.file)?;
     let mut scenario = source.parse()?;
     scenario.header.seed = arguments.seed.unwrap_or(scenario.header.seed);
-    let mut run = Run::new(scenario);
+    let mut run = raftlab::run::start(scenario);
     let mut outcome = Outcome::of(&mut run).map_err(|error| source.point_at(&error))?;
 
     if let Some(digest) = source

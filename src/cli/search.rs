@@ -6,7 +6,7 @@ use super::threads::{self, UNPOISONED};
 use super::{Verdict, output};
 use indicatif::{ProgressBar, ProgressStyle};
 use raftlab::search::{
-    DEFAULT_RUNS, Faults, Finding, Goal, Ignore, Ledger, Search, Shard, Summary, Unsearchable,
+    DEFAULT_RUNS, Faults, Finding, Goal, Ledger, Search, Shard, Summary, Unsearchable,
 };
 use raftlab::trace::{counted, grouped};
 use raftlab::{NotJudged, limits};
@@ -22,7 +22,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RUNS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=limits::SEARCH_RUNS))]
     runs: u64,
-    /// Any of crash, pause, network, disk, clock, duplicate, membership and wipe
+    /// Any of crash, pause, network, disk, clock, duplicate, membership, wipe, stall, torn-write,
+    /// io-error and corrupt
     #[arg(long, value_name = "LIST", default_value_t)]
     faults: Faults,
     /// Pass over these findings: kinds such as panic, causes such as removed-leader, or files that
@@ -100,13 +101,14 @@ fn plan(arguments: &Arguments) -> Result<Ledger, String> {
     }
     let names: Vec<String> =
         arguments.ignore.iter().map(|it| name_in(it)).collect::<Result<_, _>>()?;
-    let ignore = names.join(",").parse().map_err(|error| format!("--ignore: {error}"))?;
+    let ignore = raftlab::search::ignoring(&names.join(","))
+        .map_err(|error| format!("--ignore: {error}"))?;
     Ok(Ledger::new(arguments.runs, shard, Goal { ignore, keep_going: arguments.keep_going }))
 }
 
 /// A file that is not in the gallery stands for the way in which it fails.
 fn name_in(ignored: &str) -> Result<String, String> {
-    if ignored.parse::<Ignore>().is_ok() || !Path::new(ignored).is_file() {
+    if raftlab::search::ignoring(ignored).is_ok() || !Path::new(ignored).is_file() {
         return Ok(ignored.to_owned());
     }
     let search = open(&Source::open(ignored)?, None, Faults::default());
@@ -117,8 +119,9 @@ fn name_in(ignored: &str) -> Result<String, String> {
 fn open(source: &Source, seed: Option<u64>, faults: Faults) -> Result<Search, String> {
     let mut scenario = source.parse()?;
     scenario.header.seed = seed.unwrap_or(scenario.header.seed);
-    Search::new(scenario, faults).map_err(|problem| match problem {
+    raftlab::search::search(scenario, faults).map_err(|problem| match problem {
         Unsearchable::PastLimit(error) => source.point_at(&error),
+        Unsearchable::Unable { .. } => format!("--faults: {problem}"),
         Unsearchable::Fails(_) => format!("{}, {problem}", source.name),
     })
 }
@@ -184,7 +187,7 @@ fn told(finding: &Finding) -> String {
         "FOUND in run {run}{others}: {kind}\n{message}\n{}{gallery}\n\
          To search past it, add --ignore {ignore}\n\n\
          Shrunk from {statements_before} to {}:\n\n{scenario}",
-        finding.explanation(),
+        raftlab::search::explanation(finding),
         counted(finding.statements, "statement", "statements"),
     )
 }

@@ -9,9 +9,11 @@ use super::rpc::{Failure, Reply};
 use super::store::{Range, Store};
 use super::version::Change;
 use super::{Etcd, duration};
+use crate::host::wire::Content;
 use crate::scenario::{Setting, Time};
-use crate::sim::{self, Content, Sim, Vote};
 use crate::trace::{CallId, Event, NodeId, Scope};
+use raft::prelude::ConfChangeType;
+use raftlab_sim::world::{KeyId, Operation, World};
 
 const SLOW_APPLY: Time = Time::from_millis(100);
 /// A member that applies its own removal lingers, so that its last messages get out.
@@ -36,108 +38,114 @@ pub(super) enum Action {
 }
 
 /// What a change means to Raft. A new peer URL means nothing to it.
-fn raft_change(change: &Reconfiguration) -> Option<(u64, Vote)> {
-    let vote = match change {
-        Reconfiguration::Add(member) if member.is_learner => Vote::Learner,
-        Reconfiguration::Add(_) | Reconfiguration::Promote(_) => Vote::Voter,
-        Reconfiguration::Remove(_) => Vote::Removed,
+fn raft_change(change: &Reconfiguration) -> Option<(u64, ConfChangeType)> {
+    let change_type = match change {
+        Reconfiguration::Add(member) if member.is_learner => ConfChangeType::AddLearnerNode,
+        Reconfiguration::Add(_) | Reconfiguration::Promote(_) => ConfChangeType::AddNode,
+        Reconfiguration::Remove(_) => ConfChangeType::RemoveNode,
         Reconfiguration::Update(..) => return None,
     };
-    Some((change.member().0, vote))
+    Some((change.member().0, change_type))
 }
 
 impl Etcd {
     pub(super) fn record_proposal(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         asker: Option<Asker>,
         action: Action,
         label: &str,
     ) -> Content {
         let is_change = matches!(action, Action::Reconfigure(_));
         self.proposals.push(Proposal { asker, action, index: None });
-        Content::Own(sim::Own {
+        Content::Labelled {
             number: self.proposals.len() as u32 - 1,
-            label: sim.label(label),
+            label: world.label(label),
             is_change,
-        })
+        }
     }
 
-    pub(super) fn apply_next(&mut self, sim: &mut Sim, node: NodeId) {
-        let Some((index, term, content)) = sim.due_entry(node) else {
-            return sim.finish_entry(node);
+    pub(super) fn apply_next(&mut self, world: &mut World, node: NodeId) {
+        let Some((index, term, content)) = self.due_entry(node) else {
+            return self.finish_entry(world, node, None);
         };
         self.at(node).applied_term = term;
-        let mut reply = Ok(Reply::default());
+        let (mut reply, mut write) = (Ok(Reply::default()), None);
         let (asker, is_change) = match content {
-            Content::Empty => (None, false),
+            Content::Empty | Content::Preloaded | Content::Ticket(_) => (None, false),
             Content::Call(call) => {
-                self.apply_put(sim, node, call);
+                write = self.apply_put(world, node, call).map(|key| (call, key));
                 (Some(Asker::Call(call)), false)
             }
-            Content::Own(own) => {
-                let proposal = &mut self.proposals[own.number as usize];
+            Content::Labelled { number, is_change, .. } => {
+                let proposal = &mut self.proposals[number as usize];
                 let (asker, action) = (proposal.asker, proposal.action.clone());
                 if *proposal.index.get_or_insert(index) != index
                     && let Action::Delete(range) = &action
                 {
                     let (scope, reason) = (Scope::Keys(Box::new(range.clone())), REPEATED.into());
-                    sim.events.push(Event::Unjudged { scope, reason });
+                    world.record(Event::Unjudged { scope, reason });
                 }
-                reply = self.apply_action(sim, node, action);
-                (asker, own.is_change)
+                reply = self.apply_action(world, node, action);
+                (asker, is_change)
             }
         };
         if !self.processes.contains_key(&node) {
             return;
         }
-        let took = sim.machine(node).apply_latency;
+        let took = world.machine(node).apply_latency;
         if took > SLOW_APPLY && content != Content::Empty && !is_change {
-            self.log(sim, node).slow_apply(duration(took), &format!("header:<ID:{index} >"));
+            self.log(world, node).slow_apply(duration(took), &format!("header:<ID:{index} >"));
         }
-        sim.finish_entry(node);
+        self.finish_entry(world, node, write);
         let process = self.at(node);
         if index.saturating_sub(process.snapshot_index) > process.config.snapshot_count {
-            self.save_snapshot(sim, node);
+            self.save_snapshot(world, node);
         } else if is_change && process.snapshot_index > 0 {
             // etcd builds a snapshot afresh for each receiver, so it always names the newcomer.
-            sim.snapshot_with(node, &process.store.snapshot(), None);
+            self.take_snapshot(world, node, None);
         }
         if let Some(asker) = asker {
-            self.answer(sim, node, asker, reply.map_err(Failure::Server));
+            self.answer(world, node, asker, reply.map_err(Failure::Server));
         }
     }
 
-    fn apply_put(&mut self, sim: &Sim, node: NodeId, call: CallId) {
-        let Some((key, value)) = sim.unapplied_write(node, call) else { return };
-        let process = self.at(node);
+    /// Returns the key, unless this member has applied the write before.
+    fn apply_put(&mut self, world: &World, node: NodeId, call: CallId) -> Option<KeyId> {
+        let Operation::Put { key: key_id, value } = *world.operation(call) else { return None };
+        let (key, value, process) =
+            (world.key_text(key_id), world.value_text(value), self.at(node));
+        if !process.store.applied.insert(call) {
+            return None;
+        }
         process.store.keys.put(key, &value, Some(call));
         let (revision, lineage) = (process.store.keys.revision(), process.lineage);
         let newest = &mut self.lineages[lineage as usize].newest;
         if newest.revision() + 1 == revision {
             newest.put(key, &value, Some(call));
         }
+        Some(key_id)
     }
 
     fn apply_action(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         action: Action,
     ) -> Result<Reply, ServerError> {
-        self.set_log_clock(sim, node);
+        self.set_log_clock(world, node);
         let process = self.at(node);
         let mut reply = Reply::default();
         match action {
             Action::Reconfigure(change) => {
                 process.store.membership.validate(&change, process.config.max_learners)?;
                 reply.changed = change.member();
-                self.apply_change(sim, node, &change);
+                self.apply_change(world, node, &change);
             }
             Action::Publish(Member { id, name, client_urls, .. }) => {
                 if let Some(member) = process.store.membership.members.get_mut(&id) {
                     (member.name, member.client_urls) = (name, client_urls);
-                    self.place_members(sim, node);
+                    self.place_members(world, node);
                 }
             }
             Action::Delete(range) => {
@@ -147,7 +155,10 @@ impl Etcd {
                 if newest.revision() + 1 == revision && !reply.keys.is_empty() {
                     newest.delete(&range);
                 }
-                reply.keys.iter().for_each(|(key, _)| sim.delete(node, key));
+                for (key, _) in &reply.keys {
+                    let key = world.key(key);
+                    world.record(Event::Deleted { node, key });
+                }
             }
             Action::V2Set { key, value } => {
                 process.store.v2_keys.put(&key, &value, None);
@@ -157,14 +168,14 @@ impl Etcd {
                 let before = process.store.cluster_version.replace(version.clone());
                 if before.as_ref() != Some(&version) {
                     process.log.cluster_version(before.as_deref(), &version);
-                    self.refuse_downgrade(sim, node);
+                    self.refuse_downgrade(world, node);
                 }
             }
         }
         Ok(reply)
     }
 
-    fn apply_change(&mut self, sim: &mut Sim, node: NodeId, change: &Reconfiguration) {
+    fn apply_change(&mut self, world: &mut World, node: NodeId, change: &Reconfiguration) {
         let (process, id) = (self.at(node), change.member());
         let urls = |members: &super::membership::Membership| {
             members.members.get(&id).map(|member| member.peer_urls.clone())
@@ -185,59 +196,61 @@ impl Etcd {
         let (voters, learners, from) = (ids(false), ids(true), process.host);
         if voters.is_empty() && process.log.version.has(Change::RemovingLastVoterPanics) {
             let code = process.log.panic("removed all voters");
-            return self.exit(sim, node, code);
+            return self.exit(world, node, code);
         }
         process.log.switched_configuration(&voters, &learners);
         process.log.reconfigured(change, &urls);
         if *change == Reconfiguration::Remove(process.id()) {
-            Alarm::Leave.set(sim, node, LINGER);
+            Alarm::Leave.set(world, node, LINGER);
         }
         if let Some(host) = urls.first().and_then(|url| self.host_of(url, from)) {
             self.hosts[host].member = Some(id);
         }
         // Raft's configuration must never name a member that has no node yet.
         match raft_change(change) {
-            Some(change @ (_, Vote::Removed)) => {
-                sim.reconfigure(node, change);
-                self.follow_membership(sim, node);
+            Some(change @ (_, ConfChangeType::RemoveNode)) => {
+                self.reconfigure(world, node, change);
+                self.follow_membership(world, node);
             }
             change => {
-                self.follow_membership(sim, node);
+                self.follow_membership(world, node);
                 if let Some(change) = change {
-                    sim.reconfigure(node, change);
+                    self.reconfigure(world, node, change);
                 }
             }
         }
     }
 
-    pub(super) fn save_snapshot(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn save_snapshot(&mut self, world: &mut World, node: NodeId) {
         let written = self.written.iter().find_map(|setting| match setting {
             Setting::CatchUpEntries(count) => Some(*count),
             _ => None,
         });
-        let (index, process) = (sim.raft(node).applied, self.at(node));
+        let (index, process) = (self.raft(node).applied, self.at(node));
         if index > process.snapshot_index {
             let previous = std::mem::replace(&mut process.snapshot_index, index);
-            sim.snapshot_with(
-                node,
-                &process.store.snapshot(),
-                Some(written.unwrap_or(process.config.catch_up_entries)),
-            );
-            self.log(sim, node).saved_snapshot(index, previous);
+            let keep = written.unwrap_or(process.config.catch_up_entries);
+            self.take_snapshot(world, node, Some(keep));
+            self.log(world, node).saved_snapshot(index, previous);
         }
     }
 
-    pub(super) fn load_snapshot(&mut self, sim: &mut Sim, node: NodeId, index: u64, state: &[u8]) {
-        self.log(sim, node).applied_snapshot(index);
-        let process = self.at(node);
-        (process.store, process.snapshot_index) = (Store::from_snapshot(state), index);
-        process.applied_term = sim.raft(node).last_term;
+    pub(super) fn load_snapshot(
+        &mut self,
+        world: &mut World,
+        node: NodeId,
+        index: u64,
+        store: Store,
+    ) {
+        self.log(world, node).applied_snapshot(index);
+        let (last_term, process) = (self.raft(node).last_term, self.at(node));
+        (process.store, process.snapshot_index, process.applied_term) = (store, index, last_term);
         process
             .store
             .membership
             .members
             .values()
             .for_each(|member| process.log.recovered_member(member));
-        self.follow_membership(sim, node);
+        self.follow_membership(world, node);
     }
 }

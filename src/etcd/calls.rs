@@ -8,48 +8,48 @@ use super::requests::Asker;
 use super::rpc::{Failure, Reply, Request};
 use super::store::Range;
 use super::{Etcd, go};
-use crate::sim::Sim;
-use crate::trace::{CallId, CallResult, Change, Event, NodeId, NodeSet, Operation, Refusal, Scope};
+use crate::trace::{CallId, CallResult, Change, Event, NodeId, Operation, Refusal, Scope};
+use raftlab_sim::world::World;
 
 const V2_CALLS: &str = "The checker does not follow the set and get commands of etcd's v2 API.";
 const SERIALIZABLE_READS: &str =
     "A read with --consistency=s is allowed to be stale, so its answer was not checked.";
 
 /// Records a request of `etcdctl`'s as a call if it is about keys, or else that it goes unjudged.
-pub(super) fn open_call(sim: &mut Sim, node: NodeId, request: &Request) -> Option<CallId> {
+pub(super) fn open_call(world: &mut World, node: NodeId, request: &Request) -> Option<CallId> {
     let mut skip = |reason: &str| {
-        sim.events.push(Event::Unjudged { scope: Scope::Request, reason: reason.to_owned() });
+        world.record(Event::Unjudged { scope: Scope::Request, reason: reason.to_owned() });
         None
     };
     let operation = match request {
         Request::V2Set { .. } | Request::V2Get { .. } => return skip(V2_CALLS),
         Request::Get { linearizable: false, .. } => return skip(SERIALIZABLE_READS),
         Request::Put { key, value } => {
-            Operation::Put { key: sim.key(key), value: sim.value(value) }
+            Operation::Put { key: world.key(key), value: world.value(value) }
         }
         Request::Get { range: Range::Key(key), .. } => {
-            Operation::Get { key: sim.key(key), local: false }
+            Operation::Get { key: world.key(key), local: false }
         }
         Request::Get { range, .. } => Operation::GetRange(Box::new(range.clone())),
         Request::Delete(range) => Operation::Delete(Box::new(range.clone())),
         _ => return None,
     };
-    Some(sim.open_call(operation, node))
+    Some(world.open_call(operation, node))
 }
 
 /// Records how a call has ended.
-pub(super) fn close_call(sim: &mut Sim, call: CallId, result: &Result<Reply, Failure>) {
+pub(super) fn close_call(world: &mut World, call: CallId, result: &Result<Reply, Failure>) {
     use ServerError::{DeadlineExceeded, TimedOut, TimedOutConnectionLost, TimedOutLeaderFailed};
-    let outcome = match (sim.operation(call), result) {
+    let outcome = match (world.operation(call), result) {
         (Operation::Get { .. }, Ok(reply)) => {
-            CallResult::Read(reply.keys.first().map(|(_, stored)| sim.value(&stored.value)))
+            CallResult::Read(reply.keys.first().map(|(_, stored)| world.value(&stored.value)))
         }
         (Operation::Delete(_) | Operation::GetRange(_), Ok(reply)) => {
             let mut values: Vec<_> = (reply.keys.iter())
-                .map(|(key, stored)| (sim.key(key), sim.value(&stored.value)))
+                .map(|(key, stored)| (world.key(key), world.value(&stored.value)))
                 .collect();
             values.sort_unstable();
-            sim.events.push(Event::Found { call, values });
+            world.record(Event::Found { call, values });
             CallResult::Done
         }
         (_, Ok(_)) => CallResult::Done,
@@ -65,38 +65,33 @@ pub(super) fn close_call(sim: &mut Sim, call: CallId, result: &Result<Reply, Fai
         ) => CallResult::TimedOut,
         (_, Err(_)) => CallResult::Refused(Refusal::ByServer),
     };
-    sim.answer(call, outcome);
+    world.answer(call, outcome);
 }
 
 impl Etcd {
-    /// These hosts start etcd as soon as a call has registered them.
-    pub fn start_once_added(&mut self, nodes: NodeSet) {
-        self.joining = nodes;
-    }
-
-    pub(super) fn take_call(&mut self, sim: &mut Sim, node: NodeId, call: CallId) {
+    pub(super) fn take_call(&mut self, world: &mut World, node: NodeId, call: CallId) {
         if self.at(node).phase != Phase::Serving {
-            return sim.turn_away(call, Refusal::NotServing);
+            return world.turn_away(call, Refusal::NotServing);
         }
-        let request = match sim.operation(call) {
+        let request = match world.operation(call) {
             // The entry names the call, which has the key and the value.
             Operation::Put { .. } => {
                 Some(Request::Put { key: String::new(), value: String::new() })
             }
             &Operation::Get { key, local } => Some(Request::Get {
-                range: Range::Key(sim.key_text(key).to_owned()),
+                range: Range::Key(world.key_text(key).to_owned()),
                 linearizable: !local,
             }),
             Operation::Change(change) => {
                 self.reconfiguration(node, change).map(Request::Reconfigure)
             }
-            Operation::Delete(_) | Operation::GetRange(_) => {
+            _ => {
                 unreachable!("only etcdctl asks for a range, and it serves its own calls")
             }
         };
         match request {
-            Some(request) => self.serve(sim, node, Asker::Call(call), request, false),
-            None => sim.answer(call, CallResult::Refused(Refusal::ByServer)),
+            Some(request) => self.serve(world, node, Asker::Call(call), request, false),
+            None => world.answer(call, CallResult::Refused(Refusal::ByServer)),
         }
     }
 
@@ -121,12 +116,12 @@ impl Etcd {
 
     pub(super) fn answer_call(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         call: CallId,
         request: &Request,
         result: &Result<Reply, Failure>,
     ) {
-        close_call(sim, call, result);
+        close_call(world, call, result);
         if let (Request::Reconfigure(Reconfiguration::Add(added)), Ok(reply)) = (request, result)
             && let Some(host) =
                 self.hosts.iter().position(|host| added.peer_urls == [host.url(Port::Peer)])
@@ -141,7 +136,7 @@ impl Etcd {
                 go::join(member.peer_urls.iter().map(|url| format!("{name}={url}")), ",")
             };
             let list = go::join(reply.members.iter().map(entry), ",");
-            self.launch_conventionally(sim, host, &list, "existing");
+            self.launch_conventionally(world, host, &list, "existing");
         }
     }
 }

@@ -8,8 +8,9 @@ use super::hosts::HostId;
 use super::id::Id;
 use super::membership::{Membership, Reconfiguration};
 use super::store::{Keys, Store};
-use crate::sim::{Sim, Volume};
+use super::volume::Volume;
 use crate::trace::{Event, NodeId, Scope};
+use raftlab_sim::world::{StatementError, World};
 
 /// A start that fails leaves one of these behind with no log in it.
 #[derive(Default)]
@@ -103,7 +104,7 @@ impl Etcd {
     /// The log that every founder writes for itself: one committed entry for each member.
     pub(super) fn founding_wal(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         host: HostId,
         member: Id,
         listed: &Membership,
@@ -119,7 +120,7 @@ impl Etcd {
         for member in listed.members.values() {
             let label = format!("add {}", self.nickname(&member.peer_urls, host));
             volume.commit_entry(self.record_proposal(
-                sim,
+                world,
                 None,
                 Action::Reconfigure(Reconfiguration::Add(member.clone())),
                 &label,
@@ -135,7 +136,7 @@ impl Etcd {
 
     pub(super) fn restore(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         host: HostId,
         dir: &str,
         file: &str,
@@ -143,73 +144,65 @@ impl Etcd {
         membership: Membership,
     ) {
         let (keys, parent) = (self.files[file].keys.clone(), self.files[file].lineage);
-        sim.file_bytes += 2 * keys.bytes();
-        let mut wal = self.founding_wal(sim, host, member, &membership, Some(parent));
-        let values = keys
-            .values
-            .iter()
-            .filter_map(|(key, stored)| Some((sim.key(key), stored.writer?)))
-            .collect();
-        let voters = membership.members.keys().map(|id| id.0).collect();
-        let state = Store { keys, membership, ..Store::default() }.snapshot();
-        wal.volume.as_mut().expect("it is new").snapshot_at_end(voters, values, &state);
+        world.memory().take(2 * keys.bytes());
+        let mut wal = self.founding_wal(world, host, member, &membership, Some(parent));
+        let store = Store { keys, membership, ..Store::default() };
+        wal.volume.as_mut().expect("it is new").snapshot_at_end(&store);
         self.hosts[host].dirs.insert(dir_key(dir), DataDir { wal: Some(wal) });
     }
 
     /// Takes a directory's log out of the node that holds it, if one does.
-    pub(super) fn unmount(&mut self, sim: &mut Sim, host: HostId, dir: &str) {
+    pub(super) fn unmount(&mut self, world: &mut World, host: HostId, dir: &str) {
         let holder = self
             .slots_on(Some(host))
             .iter()
             .find(|node| self.slots[node.slot()].mounted.as_deref() == Some(dir));
-        if let (Some(node), Some(wal)) = (holder, self.wal(host, dir)) {
-            wal.volume = Some(sim.mount(node, Volume::default()));
+        if let Some(node) = holder.filter(|_| self.wal(host, dir).is_some()) {
+            let volume = self.swap_volume(world, node, Volume::default());
+            self.wal(host, dir).expect("it was there just now").volume = Some(volume);
             self.slots[node.slot()].mounted = None;
         }
     }
 
-    pub(super) fn mount(&mut self, sim: &mut Sim, node: NodeId, host: HostId, dir: &str) {
+    pub(super) fn mount(&mut self, world: &mut World, node: NodeId, host: HostId, dir: &str) {
         match self.slots[node.slot()].mounted.clone() {
             Some(mounted) if mounted == dir => return,
-            Some(other) => self.unmount(sim, host, &other),
+            Some(other) => self.unmount(world, host, &other),
             None => {}
         }
-        self.unmount(sim, host, dir);
+        self.unmount(world, host, dir);
         if let Some(wal) = self.wal(host, dir) {
-            let lineage = wal.lineage;
-            sim.events.push(Event::Lineage { node, lineage });
-            sim.mount(node, wal.volume.take().unwrap_or_default());
+            let (lineage, volume) = (wal.lineage, wal.volume.take().unwrap_or_default());
+            world.record(Event::Lineage { node, lineage });
+            self.swap_volume(world, node, volume);
             self.slots[node.slot()].mounted = Some(dir.to_owned());
             if let Some(reason) = self.lineages[lineage as usize].break_with_parent() {
-                sim.events.push(Event::Unjudged { scope: Scope::History, reason });
+                world.record(Event::Unjudged { scope: Scope::History, reason });
             }
         }
     }
 
     /// A member that takes entries from a leader of another history becomes part of that one.
-    pub(super) fn adopt_lineage(&mut self, sim: &mut Sim, node: NodeId, lineage: LineageId) {
+    pub(super) fn adopt_lineage(&mut self, world: &mut World, node: NodeId, lineage: LineageId) {
         let process = self.at(node);
         if std::mem::replace(&mut process.lineage, lineage) != lineage {
             let (host, dir) = (process.host, dir_key(&process.config.data_dir()));
             if let Some(wal) = self.wal(host, &dir) {
                 wal.lineage = lineage;
             }
-            sim.events.push(Event::Lineage { node, lineage });
+            world.record(Event::Lineage { node, lineage });
         }
     }
 
-    pub fn wipe(&mut self, sim: &mut Sim, node: NodeId) -> Result<(), String> {
+    pub fn wipe(&mut self, world: &mut World, node: NodeId) -> Result<(), StatementError> {
         let host = self.host_under(node)?;
         if !self.running_on(host).is_empty() {
-            return Err(format!(
-                "{} is running: crash or stop it before wiping its disk",
-                self.hosts[host].name
-            ));
+            return Err(StatementError::wipes_a_running_node(&self.hosts[host].name));
         }
         self.hosts[host].dirs.clear();
         for node in self.slots_on(Some(host)).iter() {
             self.slots[node.slot()].mounted = None;
-            sim.wipe(node);
+            world.wipe(node);
         }
         Ok(())
     }

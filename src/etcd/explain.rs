@@ -10,8 +10,8 @@ use super::rpc::Failure;
 use super::url::Url;
 use super::{Etcd, go, tell};
 use crate::scenario::Time;
-use crate::sim::Sim;
 use crate::trace::{NodeId, ServerEvent, counted, listed};
+use raftlab_sim::world::World;
 
 /// Part of a process's last words, and what lies behind them.
 const LAST_WORDS: [(&str, &str); 15] = [
@@ -78,24 +78,24 @@ pub(super) fn exit_reason(log: &Log, code: u8) -> String {
         .to_owned()
 }
 
-fn note(sim: &mut Sim, node: NodeId, headline: String, reason: String) {
-    tell(sim, ServerEvent::Noted { node, headline, reason });
+fn note(world: &mut World, node: NodeId, headline: String, reason: String) {
+    tell(world, ServerEvent::Noted { node, headline, reason });
 }
 
 impl Etcd {
     /// A refusal is told with the command that met it, if there is one.
-    fn refusal(&mut self, sim: &mut Sim, node: NodeId, change: &Reconfiguration, why: String) {
+    fn refusal(&mut self, world: &mut World, node: NodeId, change: &Reconfiguration, why: String) {
         let headline =
-            format!("{} refuses to {}.", sim.name(node), self.change_label(node, change));
-        match self.is_busy() {
+            format!("{} refuses to {}.", world.name(node), self.change_label(node, change));
+        match self.session.is_some() {
             true => self.note_trouble(format!("{headline} {why}")),
-            false => note(sim, node, headline, why),
+            false => note(world, node, headline, why),
         }
     }
 
     pub(super) fn explain_unhealthy(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         change: &Reconfiguration,
         doubted: &[Id],
@@ -105,7 +105,7 @@ impl Etcd {
             Some(since) => format!(
                 "{} has been connected for only {}",
                 self.member_name(node, *id),
-                (sim.now - since).rounded()
+                (world.now() - since).rounded()
             ),
             None => format!("{} is not connected", self.member_name(node, *id)),
         };
@@ -122,12 +122,12 @@ impl Etcd {
             listed(doubted.iter().map(state)),
             leader.unwrap_or_default()
         );
-        self.refusal(sim, node, change, why);
+        self.refusal(world, node, change, why);
     }
 
     pub(super) fn explain_too_few(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         change: &Reconfiguration,
         count: TooFewStarted,
@@ -136,12 +136,12 @@ impl Etcd {
         let why = format!(
             "Afterwards the quorum would be {quorum}, and only {started} of the voters would ever have started."
         );
-        self.refusal(sim, node, change, why);
+        self.refusal(world, node, change, why);
     }
 
     pub(super) fn explain_lagging(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         leader: NodeId,
         learner: Id,
         matched: u64,
@@ -150,34 +150,34 @@ impl Etcd {
         let why = format!(
             "It has acknowledged {matched} of the leader's {whole} entries, and needs nine tenths of them."
         );
-        self.refusal(sim, leader, &Reconfiguration::Promote(learner), why);
+        self.refusal(world, leader, &Reconfiguration::Promote(learner), why);
     }
 
-    pub(super) fn explain_mismatch(&self, sim: &mut Sim, node: NodeId, other: NodeId) {
+    pub(super) fn explain_mismatch(&self, world: &mut World, node: NodeId, other: NodeId) {
         let (ours, theirs) = (self.processes[&node].cluster(), self.processes[&other].cluster());
         let headline = format!(
             "{} turns {} away: they are in different clusters.",
-            sim.name(other),
-            sim.name(node)
+            world.name(other),
+            world.name(node)
         );
         let reason = format!(
             "Their cluster IDs are {theirs} and {ours}. An ID is a hash of the first member list and the token, and it \
              stays in the data directory whatever the flags say later."
         );
-        note(sim, node, headline, reason);
+        note(world, node, headline, reason);
     }
 
     /// Told at the first failure only: the rest follow every few seconds.
-    pub(super) fn explain_unpublished(&self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn explain_unpublished(&self, world: &mut World, node: NodeId) {
         let process = &self.processes[&node];
-        if sim.now - process.booted < super::span(2 * process.config.request_timeout()) {
+        if world.now() - process.booted < super::span(2 * process.config.request_timeout()) {
             let headline =
-                format!("{} fails to publish itself, so it serves no client.", sim.name(node));
-            note(sim, node, headline, self.why_stuck(sim, node));
+                format!("{} fails to publish itself, so it serves no client.", world.name(node));
+            note(world, node, headline, self.why_stuck(world, node));
         }
     }
 
-    pub(super) fn explain_losses(&self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn explain_losses(&self, world: &mut World, node: NodeId) {
         const KEYS_NAMED: usize = 5;
         let process = &self.processes[&node];
         let Some(parent) = self.lineages[process.lineage as usize].parent else { return };
@@ -202,7 +202,7 @@ impl Etcd {
             now.revision(),
             before.revision()
         );
-        note(sim, node, headline, reason);
+        note(world, node, headline, reason);
     }
 
     pub(super) fn why_absent(&self, from: HostId, endpoints: &[Url]) -> String {
@@ -216,29 +216,29 @@ impl Etcd {
         format!("No etcd listens at {}.{}", go::join(endpoints, " or "), hint.unwrap_or_default())
     }
 
-    pub(super) fn why_mute(&self, sim: &Sim, node: NodeId) -> String {
-        let name = sim.name(node);
+    pub(super) fn why_mute(&self, world: &World, node: NodeId) -> String {
+        let name = world.name(node);
         match self.processes[&node].phase {
-            _ if sim.is_paused(node) => format!("{name} is paused."),
+            _ if world.is_paused(node) => format!("{name} is paused."),
             Phase::Starting => format!("{name} is still starting."),
             _ => format!(
                 "{name} serves no client until it has published itself through Raft. {}",
-                self.why_stuck(sim, node)
+                self.why_stuck(world, node)
             ),
         }
     }
 
     /// Why nothing that this member proposes gets applied.
-    fn why_stuck(&self, sim: &Sim, node: NodeId) -> String {
-        let (process, raft, name) = (&self.processes[&node], sim.raft(node), sim.name(node));
+    fn why_stuck(&self, world: &World, node: NodeId) -> String {
+        let (process, raft, name) = (&self.processes[&node], self.raft(node), world.name(node));
         let voters: Vec<Id> = process.membership().voters().map(|voter| voter.id).collect();
         let is_there = |id: &&Id| {
             let mut running =
                 self.processes.iter().filter(|(_, other)| other.is_member(process.cluster(), **id));
-            running.any(|(other, _)| !sim.is_paused(*other) && sim.connects(node, *other))
+            running.any(|(other, _)| !world.is_paused(*other) && world.connects(node, *other))
         };
         let (present, needed) = (voters.iter().filter(is_there).count(), quorum(voters.len()));
-        let disk = sim.machine(node).disk_latency;
+        let disk = world.machine(node).disk_latency;
         if present < needed {
             let missing = listed(
                 voters.iter().filter(|id| !is_there(id)).map(|id| self.member_name(node, *id)),
@@ -247,7 +247,7 @@ impl Etcd {
                 "There is no quorum: {} registered, {present} within {name}'s reach, {needed} needed. Missing: {missing}.",
                 voters.len()
             )
-        } else if raft.applied < raft.commit && sim.machine(node).apply_latency > Time::ZERO {
+        } else if raft.applied < raft.commit && world.machine(node).apply_latency > Time::ZERO {
             format!(
                 "Raft works, but applying lags: {name} has committed #{} and applied only #{}.",
                 raft.commit, raft.applied
@@ -263,11 +263,16 @@ impl Etcd {
         }
     }
 
-    pub(super) fn why_failed(&self, sim: &Sim, node: NodeId, failure: &Failure) -> Option<String> {
+    pub(super) fn why_failed(
+        &self,
+        world: &World,
+        node: NodeId,
+        failure: &Failure,
+    ) -> Option<String> {
         use ServerError::*;
-        let name = sim.name(node);
+        let name = world.name(node);
         Some(match failure {
-            Failure::Silent if sim.is_paused(node) => self.why_mute(sim, node),
+            Failure::Silent if world.is_paused(node) => self.why_mute(world, node),
             Failure::Silent
             | Failure::Server(
                 NoLeader
@@ -275,7 +280,7 @@ impl Etcd {
                 | TimedOutLeaderFailed
                 | TimedOutConnectionLost
                 | DeadlineExceeded,
-            ) => self.why_stuck(sim, node),
+            ) => self.why_stuck(world, node),
             Failure::V2Disabled => format!("{name} does not serve the v2 API."),
             Failure::Server(NotForLearner) => format!(
                 "{name} is a learner, which answers only status requests and serializable reads."

@@ -10,8 +10,8 @@ use super::url::{Url, is_ip};
 use super::version::Change;
 use super::{Etcd, duration, tell};
 use crate::scenario;
-use crate::sim::Sim;
 use crate::trace::{NodeId, ServerEvent};
+use raftlab_sim::world::{StatementError, World};
 
 /// 2024-01-01T00:00:00Z, when every run begins.
 const EPOCH: Duration = Duration::from_secs(1_704_067_200);
@@ -36,8 +36,8 @@ pub(super) struct Host {
 }
 
 /// The wall clock of the host under `node`, since the Unix epoch.
-pub(super) fn clock(sim: &Sim, node: NodeId) -> Duration {
-    EPOCH + duration(sim.now + sim.machine(node).clock_ahead)
+pub(super) fn clock(world: &World, node: NodeId) -> Duration {
+    EPOCH + duration(world.now() + world.machine(node).clock_ahead)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,10 +90,10 @@ impl Host {
 impl Etcd {
     /// Makes a host of each node that the simulation has declared since the last call. Where no
     /// address is given, it gets the first free one in 10.0.0.0/24, from its own number up.
-    pub fn place_hosts(&mut self, sim: &mut Sim, written: &[scenario::HostLine]) {
-        while self.slots.len() < sim.node_count() {
+    pub fn place_hosts(&mut self, world: &mut World, written: &[scenario::HostLine]) {
+        while self.slots.len() < world.nodes().len() {
             let (node, number) = (NodeId::from_slot(self.slots.len()), self.hosts.len());
-            let name = sim.name(node).to_owned();
+            let name = world.name(node).to_owned();
             let given =
                 written.iter().find(|host| host.name == name).and_then(|host| host.address.clone());
             let is_free = |ip: &String| {
@@ -107,7 +107,7 @@ impl Etcd {
                 .or_else(|| free.next())
                 .unwrap_or_default();
             let address = given.unwrap_or_else(|| ip.clone());
-            tell(sim, ServerEvent::Placed { node, host: Some(node), address: address.clone() });
+            tell(world, ServerEvent::Placed { node, host: Some(node), address: address.clone() });
             self.slots.push(Slot::on(Some(number)));
             self.hosts.push(Host {
                 name,
@@ -122,8 +122,10 @@ impl Etcd {
         }
     }
 
-    pub(super) fn host_under(&self, node: NodeId) -> Result<HostId, String> {
-        self.slots[node.slot()].host.ok_or_else(|| "no host has that member's address".to_owned())
+    pub(super) fn host_under(&self, node: NodeId) -> Result<HostId, StatementError> {
+        self.slots[node.slot()]
+            .host
+            .ok_or_else(|| StatementError::new("no host has that member's address"))
     }
 
     /// What `@N.peer`, `@N.client` or `@N.id` stands for. `view` is the member whose word counts.
@@ -167,7 +169,7 @@ impl Etcd {
     /// Opens a TCP connection, or says in Go's words why not. Clients are not subject to cuts.
     pub(super) fn connect(
         &self,
-        sim: &Sim,
+        world: &World,
         from: HostId,
         url: &Url,
         port: Port,
@@ -180,7 +182,7 @@ impl Etcd {
                 format!("dial tcp: lookup {}: no such host", url.host())
             });
         };
-        if port == Port::Peer && !sim.connects(self.hosts[from].node, self.hosts[host].node) {
+        if port == Port::Peer && !world.connects(self.hosts[from].node, self.hosts[host].node) {
             return Err(dial("i/o timeout"));
         }
         let call = self.version.pick(Change::GoSaysConnect, "getsockopt", "connect");

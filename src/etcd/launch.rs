@@ -10,8 +10,8 @@ use super::version::Change;
 use super::{Etcd, go, tell};
 use crate::limits;
 use crate::scenario::{CommandLine, Setting, Time};
-use crate::sim::Sim;
 use crate::trace::{NodeId, ServerEvent};
+use raftlab_sim::world::{StatementError, World};
 
 /// From `exec` to the first contact with a peer, which is what real etcd takes on an idle machine.
 const START_UP: Time = Time::from_millis(60);
@@ -37,29 +37,29 @@ pub(crate) fn conventional_line(
 }
 
 impl Etcd {
-    /// Carries out a prompt line. While [`Etcd::is_busy`], a client is still running.
-    pub fn command(
+    /// Carries out a prompt line. A client goes on running as the session.
+    pub(super) fn run_line(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         words: Vec<String>,
-    ) -> Result<(), String> {
+    ) -> Result<(), StatementError> {
         let (host, line) = (self.host_under(node)?, CommandLine::new(&words));
         let is_server = super::server_of(&line, self.version).is_some();
         tell(
-            sim,
+            world,
             ServerEvent::Typed { host: self.hosts[host].node, words: words.clone(), is_server },
         );
         if is_server {
-            return self.launch(sim, host, words);
+            return self.launch(world, host, words);
         }
-        self.begin_session(sim, host, line);
+        self.begin_session(world, host, line);
         Ok(())
     }
 
     /// Repeats the host's last line that started a server, unless that server is running. On a
     /// host that never got so far, it repeats the last attempt.
-    pub fn start(&mut self, sim: &mut Sim, node: NodeId) -> Result<(), String> {
+    pub fn start(&mut self, world: &mut World, node: NodeId) -> Result<(), StatementError> {
         let host = self.host_under(node)?;
         let Host { name, last_start, last_refused, .. } = &self.hosts[host];
         let words = last_start.as_ref().or(last_refused.as_ref()).cloned();
@@ -73,24 +73,24 @@ impl Etcd {
         if self.running_on(host).iter().any(is_this_one) {
             Ok(())
         } else {
-            self.launch(sim, host, words)
+            self.launch(world, host, words)
         }
     }
 
     /// Starts the `cluster` line's members.
-    pub(super) fn found(&mut self, sim: &mut Sim, size: usize) {
+    pub(super) fn found(&mut self, world: &mut World, size: usize) {
         let list = go::join(
             self.hosts[..size].iter().map(|host| format!("{}={}", host.name, host.url(Port::Peer))),
             ",",
         );
         for host in 0..size {
-            self.launch_conventionally(sim, host, &list, "new");
+            self.launch_conventionally(world, host, &list, "new");
         }
     }
 
     pub(super) fn launch_conventionally(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         host: HostId,
         list: &str,
         state: &str,
@@ -110,20 +110,25 @@ impl Etcd {
         });
         words.extend(settings);
         // Only a lack of nodes fails, and then the member just stays unstarted.
-        let _ = self.launch(sim, host, words);
+        let _ = self.launch(world, host, words);
     }
 
-    fn launch(&mut self, sim: &mut Sim, host: HostId, words: Vec<String>) -> Result<(), String> {
+    fn launch(
+        &mut self,
+        world: &mut World,
+        host: HostId,
+        words: Vec<String>,
+    ) -> Result<(), StatementError> {
         let line = CommandLine::new(&words);
         let version = super::server_of(&line, self.version).unwrap_or(self.version);
-        let mut log = Log::new(version, hosts::clock(sim, self.hosts[host].node));
+        let mut log = Log::new(version, hosts::clock(world, self.hosts[host].node));
         let mut config = flags::configure(&line.variables, &line.arguments, &mut log);
         if let Ok(config) = &mut config {
             config.advertise_default_host(&self.hosts[host].ip);
         }
         let place =
             config.as_ref().ok().map(|config| (dir_key(&config.data_dir()), &config.peer_urls[0]));
-        let node = self.slot_for_process(sim, host, place);
+        let node = self.slot_for_process(world, host, place);
         let node = node.ok_or_else(|| {
             format!("the limit is {} hosts, processes and members", limits::NODES)
         })?;
@@ -131,20 +136,20 @@ impl Etcd {
         let ignored =
             config.iter().flat_map(|config| &config.not_simulated).map(|flag| format!("--{flag}"));
         let (version, not_simulated) = (version.to_string(), ignored.collect());
-        tell(sim, ServerEvent::Launched { node, version, words: words.clone(), not_simulated });
-        sim.spawn(node);
+        tell(world, ServerEvent::Launched { node, version, words: words.clone(), not_simulated });
+        world.spawn(node);
         self.slots[node.slot()].command.clone_from(&words);
         match config.and_then(|config| self.listen(host, config, &mut log)) {
             Ok(config) => {
                 self.hosts[host].last_start = Some(words);
                 self.processes.insert(node, Process::new(host, config, log));
-                Alarm::Open.set(sim, node, START_UP);
+                Alarm::Open.set(world, node, START_UP);
             }
             // `--version` or `--help`.
-            Err(0) => self.bury(sim, node, log, 0),
+            Err(0) => self.bury(world, node, log, 0),
             Err(code) => {
                 self.hosts[host].last_refused = Some(words);
-                self.bury(sim, node, log, code);
+                self.bury(world, node, log, code);
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! A model of etcd around the simulated raft-rs nodes: flags, joining, membership and `etcdctl`.
 //!
-//! Each etcd process occupies one node of the simulation. The simulation hands over a cue wherever
-//! a real server would have a say, and [`Etcd::step`] answers every cue before time moves on.
+//! Each etcd process occupies one node of the world. The model is one [`Cluster`] for all of them,
+//! because a process starts from a command line, and dials its peers to see what runs there.
 
 mod apply;
 mod bootstrap;
@@ -23,7 +23,9 @@ mod monitors;
 mod peers;
 mod process;
 mod profile;
+mod raft;
 mod reconfigure;
+mod references;
 mod release;
 mod requests;
 mod rpc;
@@ -36,6 +38,7 @@ mod story;
 mod url;
 mod version;
 mod vocabulary;
+mod volume;
 
 pub use caption::{HostCaption, host_caption};
 pub use flags::settings_of;
@@ -46,14 +49,16 @@ pub(crate) use profile::{PROFILE, why_not_simulated};
 pub use release::Version;
 pub(crate) use release::{only_asks, server_of};
 pub use story::gist;
-pub(crate) use story::narrate;
 pub(crate) use vocabulary::{Expected, expected};
 
 use crate::scenario::{Header, Setting, Time};
-use crate::sim::{Cue, NodeCue, Sim};
 use crate::trace::{Event, Level, NodeId, NodeSet, ServerEvent};
 use process::{Alarm, Process};
+use raft::Output;
+use raftlab_sim::Control;
+use raftlab_sim::world::{Cluster, Due, Input, ProcessAction, StatementError, World};
 use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 pub(crate) struct Etcd {
@@ -73,10 +78,12 @@ pub(crate) struct Etcd {
     session: Option<session::Session>,
     /// Hosts that an `add` statement starts once it has registered them.
     joining: NodeSet,
+    /// What Raft's loops have left for their servers.
+    outputs: VecDeque<(NodeId, Output)>,
 }
 
 impl Etcd {
-    pub fn new(header: &Header, version: Version, sim: &mut Sim) -> Etcd {
+    pub fn new(header: &Header, version: Version, world: &mut World) -> Etcd {
         let mut etcd = Etcd {
             version,
             written: header.set.clone(),
@@ -89,75 +96,79 @@ impl Etcd {
             tickets: 0,
             session: None,
             joining: NodeSet::default(),
+            outputs: VecDeque::new(),
         };
-        etcd.place_hosts(sim, &header.hosts);
-        etcd.found(sim, header.cluster.len());
+        etcd.place_hosts(world, &header.hosts);
+        etcd.found(world, header.cluster.len());
         etcd
     }
 
-    /// Takes the simulation's next step, and all that etcd does in response.
-    pub fn step(&mut self, sim: &mut Sim) {
-        sim.step();
-        while let Some(cue) = sim.cues.pop_front() {
-            self.respond(sim, cue);
-        }
-        for (&node, process) in &mut self.processes {
-            publish_lines(sim, node, &mut process.log);
-        }
-    }
-
-    fn respond(&mut self, sim: &mut Sim, cue: Cue) {
-        match cue {
-            Cue::Wake => self.continue_session(sim),
-            Cue::Arrived(arrival) => self.admit(sim, arrival),
-            // What was left for a process that has just ended.
-            Cue::For(node, _) if !self.processes.contains_key(&node) => {}
-            Cue::For(node, cue) => self.respond_at(sim, node, cue),
-        }
-    }
-
-    fn respond_at(&mut self, sim: &mut Sim, node: NodeId, cue: NodeCue) {
-        use NodeCue::*;
-        match cue {
-            Alarm(code) => self.ring(sim, node, process::Alarm::ALL[usize::from(code)]),
-            Worked => self.follow_raft(sim, node),
-            Call(call) => self.take_call(sim, node, call),
-            Apply => self.apply_next(sim, node),
-            Snapshot => self.save_snapshot(sim, node),
-            Restored { index, state } => self.load_snapshot(sim, node, index, &state),
-            Read { ticket, index } => self.read_cleared(node, ticket, index),
-            Synced => self.note_sync(sim, node),
-            Heartbeat { to } => self.note_heartbeat(sim, node, Id(to)),
-            Line(line) => self.log(sim, node).raft_record(&line.message, &|key| line.field(key)),
+    fn handle(&mut self, world: &mut World, node: NodeId, input: Input) {
+        match input {
+            Input::Tick => self.drive(world, (node, None), |replica, world, _| replica.tick(world)),
+            Input::Message(envelope) => self.admit(world, envelope),
+            Input::Call(call) => self.take_call(world, node, call),
+            Input::Synced(sync) => {
+                self.note_sync(world, node);
+                // On resuming, it has dealt with every sync that ended during the pause.
+                if self.at(node).replica.as_ref().is_some_and(|replica| replica.waits_for(sync)) {
+                    self.drive(world, (node, None), |_, _, _| {});
+                }
+            }
+            Input::Alarm(alarm) => {
+                self.ring(world, node, alarm.purpose().expect("etcd has set it"))
+            }
+            Input::Control(Control::Snapshot) => self.save_snapshot(world, node),
+            Input::Control(control) => {
+                self.drive(world, (node, None), |replica, world, _| replica.obey(world, control));
+            }
+            _ => unreachable!("etcd boots its own processes, and its disk does not fail"),
         }
     }
 
-    fn ring(&mut self, sim: &mut Sim, node: NodeId, alarm: Alarm) {
+    fn take_outputs(&mut self, world: &mut World) {
+        while let Some((node, output)) = self.outputs.pop_front() {
+            // A process may have ended since.
+            if self.processes.contains_key(&node) {
+                self.take_output(world, node, output);
+            }
+        }
+    }
+
+    fn take_output(&mut self, world: &mut World, node: NodeId, output: Output) {
+        match output {
+            Output::Worked => self.follow_raft(world, node),
+            Output::Apply => self.apply_next(world, node),
+            Output::Restored { index, store } => self.load_snapshot(world, node, index, *store),
+            Output::Read { ticket, index } => self.read_cleared(node, ticket, index),
+            Output::Heartbeat { to } => self.note_heartbeat(world, node, to),
+            Output::Line(line) => {
+                self.log(world, node).raft_record(&line.message, &|key| line.field(key));
+            }
+        }
+    }
+
+    fn ring(&mut self, world: &mut World, node: NodeId, alarm: Alarm) {
         match alarm {
-            Alarm::Open => self.open(sim, node),
-            Alarm::Redial => self.check_peers(sim, node),
-            Alarm::Monitor => self.monitor(sim, node),
-            Alarm::Expire => self.expire_requests(sim, node),
-            Alarm::Terminate => self.terminate(sim, node),
-            Alarm::Leave => self.leave(sim, node),
+            Alarm::Ready => self.drive(world, (node, None), |_, _, _| {}),
+            Alarm::Apply => self.apply_next(world, node),
+            Alarm::Open => self.open(world, node),
+            Alarm::Redial => self.check_peers(world, node),
+            Alarm::Monitor => self.monitor(world, node),
+            Alarm::Expire => self.expire_requests(world, node),
+            Alarm::Terminate => self.terminate(world, node),
+            Alarm::Leave => self.leave(world, node),
         }
     }
 
     /// The log of the process on `node`, with its clock brought up to date.
-    fn log(&mut self, sim: &Sim, node: NodeId) -> &mut log::Log {
-        self.set_log_clock(sim, node);
+    fn log(&mut self, world: &World, node: NodeId) -> &mut log::Log {
+        self.set_log_clock(world, node);
         &mut self.at(node).log
     }
 
-    fn set_log_clock(&mut self, sim: &Sim, node: NodeId) {
-        self.at(node).log.clock = hosts::clock(sim, node);
-    }
-
-    /// Logs what raft-rs has just said, ahead of its turn among the cues.
-    fn log_raft_lines(&mut self, sim: &mut Sim, node: NodeId) {
-        for line in sim.take_lines() {
-            self.respond_at(sim, node, NodeCue::Line(line));
-        }
+    fn set_log_clock(&mut self, world: &World, node: NodeId) {
+        self.at(node).log.clock = hosts::clock(world, node);
     }
 
     fn at(&mut self, node: NodeId) -> &mut Process {
@@ -170,19 +181,85 @@ impl Etcd {
     }
 }
 
-fn publish_lines(sim: &mut Sim, node: NodeId, log: &mut log::Log) {
+impl Cluster for Etcd {
+    fn step(&mut self, world: &mut World) {
+        match world.step() {
+            Due::Input(node, input) => self.handle(world, node, input),
+            Due::Wake => self.continue_session(world),
+            _ => {}
+        }
+        self.take_outputs(world);
+        for (&node, process) in &mut self.processes {
+            publish_lines(world, node, &mut process.log);
+        }
+    }
+
+    fn act(
+        &mut self,
+        world: &mut World,
+        node: NodeId,
+        action: ProcessAction,
+    ) -> Result<(), StatementError> {
+        match action {
+            ProcessAction::Start => self.start(world, node),
+            ProcessAction::Wipe => self.wipe(world, node),
+            signal => self.signal(world, node, signal),
+        }
+    }
+
+    fn panicked(&mut self, world: &mut World, node: NodeId, message: &str) {
+        self.exit_with_panic(world, node, message);
+    }
+
+    /// They start etcd as soon as the call has registered them.
+    fn start_newcomers(&mut self, _: &mut World, nodes: NodeSet) {
+        self.joining = nodes;
+    }
+
+    fn notice_machines(&mut self, world: &mut World) {
+        self.place_hosts(world, &[]);
+    }
+
+    fn command(
+        &mut self,
+        world: &mut World,
+        node: NodeId,
+        words: Vec<String>,
+    ) -> Result<(), StatementError> {
+        self.run_line(world, node, words)
+    }
+
+    fn is_busy(&self) -> bool {
+        self.session.is_some()
+    }
+
+    fn expand(
+        &self,
+        text: &str,
+        look_up: &dyn Fn(&str) -> Option<NodeId>,
+        reference: Option<NodeId>,
+    ) -> Result<String, StatementError> {
+        self.expand_references(text, look_up, reference)
+    }
+
+    fn narrator(&self) -> Option<crate::story::Narrator> {
+        Some(story::narrate)
+    }
+}
+
+fn publish_lines(world: &mut World, node: NodeId, log: &mut log::Log) {
     for (level, text) in log.lines.drain(..) {
         let level = match level {
             log::Level::Info | log::Level::Notice => Level::Info,
             log::Level::Warning => Level::Warning,
             log::Level::Error | log::Level::Fatal => Level::Error,
         };
-        sim.events.push(Event::Logged { node, level, text });
+        world.report(node).logged(level, text);
     }
 }
 
-fn tell(sim: &mut Sim, event: ServerEvent) {
-    sim.events.push(Event::Server(Box::new(event)));
+fn tell(world: &mut World, event: ServerEvent) {
+    world.record(Event::Server(Box::new(event)));
 }
 
 fn span(length: Duration) -> Time {

@@ -5,9 +5,11 @@ use super::id::Id;
 use super::process::Alarm;
 use super::url::Url;
 use super::{Etcd, go};
+use crate::host::wire::Packet;
 use crate::scenario::Time;
-use crate::sim::{Arrival, Sim};
 use crate::trace::NodeId;
+use raft::prelude::MessageType;
+use raftlab_sim::world::{Envelope, World};
 
 const REDIAL: Time = Time::from_millis(100);
 const HANDSHAKE: Time = Time::from_millis(5);
@@ -44,23 +46,28 @@ enum Dial {
 }
 
 impl Etcd {
-    pub(super) fn answers_peers(&self, sim: &Sim, node: NodeId) -> bool {
-        self.processes[&node].runs_raft() && !sim.is_paused(node)
+    pub(super) fn answers_peers(&self, world: &World, node: NodeId) -> bool {
+        self.processes[&node].runs_raft() && !world.is_paused(node)
     }
 
     /// The process that answers at one of `urls`, or why none does, in Go's words.
-    pub(super) fn reach(&self, sim: &Sim, from: NodeId, urls: &[Url]) -> Result<NodeId, String> {
+    pub(super) fn reach(
+        &self,
+        world: &World,
+        from: NodeId,
+        urls: &[Url],
+    ) -> Result<NodeId, String> {
         let attempt =
-            |url: &Url| match self.connect(sim, self.processes[&from].host, url, Port::Peer)? {
-                peer if self.answers_peers(sim, peer) => Ok(peer),
+            |url: &Url| match self.connect(world, self.processes[&from].host, url, Port::Peer)? {
+                peer if self.answers_peers(world, peer) => Ok(peer),
                 _ => Err(format!("read tcp {}: i/o timeout", self.resolve(url).authority())),
             };
         urls.iter().map(attempt).reduce(Result::or).unwrap_or(Err(String::new()))
     }
 
-    fn dial(&self, sim: &Sim, from: NodeId, to: Id) -> Dial {
+    fn dial(&self, world: &World, from: NodeId, to: Id) -> Dial {
         let ours = &self.processes[&from];
-        let node = match ours.peers.get(&to).map(|peer| self.reach(sim, from, &peer.urls)) {
+        let node = match ours.peers.get(&to).map(|peer| self.reach(world, from, &peer.urls)) {
             Some(Ok(node)) => node,
             Some(Err(why)) if go::is_timeout(&why) => return Dial::Silent,
             Some(Err(why)) => return Dial::Refused(why),
@@ -80,29 +87,29 @@ impl Etcd {
         }
     }
 
-    fn is_dialled_by(&self, sim: &Sim, node: NodeId, peer: Id) -> bool {
+    fn is_dialled_by(&self, world: &World, node: NodeId, peer: Id) -> bool {
         let ours = &self.processes[&node];
         self.processes.iter().any(|(&other, theirs)| {
             theirs.is_member(ours.cluster(), peer)
-                && !sim.is_paused(other)
-                && matches!(self.dial(sim, other, ours.id()), Dial::Open(found) if found == node)
+                && !world.is_paused(other)
+                && matches!(self.dial(world, other, ours.id()), Dial::Open(found) if found == node)
         })
     }
 
     /// Every process looks at its connections again, as soon as the news can have reached it.
-    pub(super) fn redial_everywhere(&mut self, sim: &mut Sim) {
+    pub(super) fn redial_everywhere(&mut self, world: &mut World) {
         for (&node, process) in &mut self.processes {
-            if std::mem::replace(&mut process.next_redial, sim.now + HANDSHAKE)
-                != sim.now + HANDSHAKE
+            if std::mem::replace(&mut process.next_redial, world.now() + HANDSHAKE)
+                != world.now() + HANDSHAKE
             {
-                Alarm::Redial.set(sim, node, HANDSHAKE);
+                Alarm::Redial.set(world, node, HANDSHAKE);
             }
         }
     }
 
     /// Brings the peers and the trace in line with the membership.
-    pub(super) fn follow_membership(&mut self, sim: &mut Sim, node: NodeId) {
-        self.set_log_clock(sim, node);
+    pub(super) fn follow_membership(&mut self, world: &mut World, node: NodeId) {
+        self.set_log_clock(world, node);
         let process = self.at(node);
         process.log.quorum = super::membership::quorum(process.membership().voters().count());
         let (own, members) = (process.id(), process.membership().members.clone());
@@ -115,7 +122,7 @@ impl Etcd {
                 Some(_) => {}
             }
             let new = || Peer {
-                next_probe: sim.now + READ_TIMEOUT,
+                next_probe: world.now() + READ_TIMEOUT,
                 is_reported: true,
                 ..Peer::default()
             };
@@ -126,37 +133,37 @@ impl Etcd {
         {
             process.log.removed_peer(id);
         }
-        self.place_members(sim, node);
-        self.redial_everywhere(sim);
+        self.place_members(world, node);
+        self.redial_everywhere(world);
     }
 
-    pub(super) fn check_peers(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn check_peers(&mut self, world: &mut World, node: NodeId) {
         let ids: Vec<Id> = self.at(node).peers.keys().copied().collect();
         for id in ids {
             if self.processes.contains_key(&node) {
-                self.check_peer(sim, node, id);
+                self.check_peer(world, node, id);
             }
         }
     }
 
     /// A peer's end closes its sockets, which is noticed at once.
-    pub(super) fn note_closed_streams(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn note_closed_streams(&mut self, world: &mut World, node: NodeId) {
         let active = self.at(node).peers.iter().filter(|(_, peer)| peer.active_since.is_some());
         for id in active.map(|(id, _)| *id).collect::<Vec<_>>() {
-            self.check_peer(sim, node, id);
+            self.check_peer(world, node, id);
         }
     }
 
-    fn check_peer(&mut self, sim: &mut Sim, node: NodeId, id: Id) {
-        let (now, dial) = (sim.now, self.dial(sim, node, id));
-        let is_connected = matches!(dial, Dial::Open(_)) || self.is_dialled_by(sim, node, id);
+    fn check_peer(&mut self, world: &mut World, node: NodeId, id: Id) {
+        let (now, dial) = (world.now(), self.dial(world, node, id));
+        let is_connected = matches!(dial, Dial::Open(_)) || self.is_dialled_by(world, node, id);
         let Some(peer) = self.at(node).peers.get_mut(&id) else { return };
         let has_hung_up = std::mem::take(&mut peer.has_hung_up);
         if is_connected && !has_hung_up {
             (peer.silent_since, peer.is_reported, peer.is_explained) = (None, false, false);
             if peer.active_since.is_none() {
                 peer.active_since = Some(now);
-                self.greet(sim, node, id);
+                self.greet(world, node, id);
             }
         } else if peer.active_since.is_some() {
             let is_silent = matches!(dial, Dial::Silent) && !has_hung_up;
@@ -164,9 +171,9 @@ impl Etcd {
                 return;
             }
             (peer.active_since, peer.silent_since, peer.next_dial) = (None, None, now + REDIAL);
-            Alarm::Redial.set(sim, node, REDIAL);
+            Alarm::Redial.set(world, node, REDIAL);
             let (log, why) =
-                (self.log(sim, node), if is_silent { "i/o timeout" } else { "unexpected EOF" });
+                (self.log(world, node), if is_silent { "i/o timeout" } else { "unexpected EOF" });
             log.stream_lost(id, why);
             log.peer_inactive(id, why);
         } else if now >= peer.next_dial {
@@ -175,60 +182,61 @@ impl Etcd {
             if let (false, Dial::Refused(why)) =
                 (std::mem::replace(&mut peer.is_reported, true), &dial)
             {
-                self.log(sim, node).dial_failed(id, why);
+                self.log(world, node).dial_failed(id, why);
             }
-            self.turned_away(sim, node, id, dial, is_news);
+            self.turned_away(world, node, id, dial, is_news);
         }
     }
 
-    fn greet(&mut self, sim: &mut Sim, node: NodeId, id: Id) {
-        let log = self.log(sim, node);
+    fn greet(&mut self, world: &mut World, node: NodeId, id: Id) {
+        let log = self.log(world, node);
         log.peer_active(id);
         log.stream_opened(id);
         let process = self.at(node);
-        if std::mem::take(&mut process.may_advance) && sim.now <= process.booted + ADVANCE_WINDOW {
+        if std::mem::take(&mut process.may_advance)
+            && world.now() <= process.booted + ADVANCE_WINDOW
+        {
             let ticks = process.config.election_ticks().unwrap_or_default();
             process.log.fast_forwarding(ticks - 2, ticks, process.config.heartbeat(), 1);
-            sim.skip_ticks(node, ticks - 2);
+            self.skip_ticks(world, node, ticks - 2);
         }
     }
 
-    fn turned_away(&mut self, sim: &mut Sim, node: NodeId, id: Id, dial: Dial, is_news: bool) {
+    fn turned_away(&mut self, world: &mut World, node: NodeId, id: Id, dial: Dial, is_news: bool) {
         let (own, cluster) = (self.at(node).id(), self.at(node).cluster());
         match dial {
             Dial::OtherCluster(other) => {
                 let theirs = self.at(other).cluster();
-                self.log(sim, other).request_from_other_cluster(own, cluster);
-                self.log(sim, node).ignored_by_other_cluster(id, theirs);
+                self.log(world, other).request_from_other_cluster(own, cluster);
+                self.log(world, node).ignored_by_other_cluster(id, theirs);
                 if is_news {
-                    self.log(sim, node).post_ignored_by_other_cluster(id, theirs);
-                    self.explain_mismatch(sim, node, other);
+                    self.log(world, node).post_ignored_by_other_cluster(id, theirs);
+                    self.explain_mismatch(world, node, other);
                 }
             }
             Dial::Removed(other) => {
-                self.log(sim, other).rejected_removed_peer(own);
-                self.log(sim, node).dial_failed(id, super::log::REMOVED);
-                self.leave(sim, node);
+                self.log(world, other).rejected_removed_peer(own);
+                self.log(world, node).dial_failed(id, super::log::REMOVED);
+                self.leave(world, node);
             }
             Dial::Stranger(other) => {
-                self.log(sim, other).unknown_sender(own);
-                self.log(sim, node)
+                self.log(world, other).unknown_sender(own);
+                self.log(world, node)
                     .dial_failed(id, &format!("peer {id} failed to find local node {own}"));
             }
-            Dial::OtherMember(other) => self.log(sim, other).meant_for_another(own, id),
+            Dial::OtherMember(other) => self.log(world, other).meant_for_another(own, id),
             Dial::Open(_) | Dial::Silent | Dial::Refused(_) => {}
         }
     }
 
     /// Lets a message in if it is meant for this member, and a connection can have carried it.
-    pub(super) fn admit(&mut self, sim: &mut Sim, arrival: Arrival) {
-        let (node, from, sender) = (arrival.node(), arrival.from(), Id(arrival.sender()));
-        let Some(ours) = self
-            .processes
-            .get(&node)
-            .filter(|ours| ours.is_member(Id(arrival.group()), Id(arrival.recipient())))
+    pub(super) fn admit(&mut self, world: &mut World, envelope: Envelope) {
+        let Packet { message, group, sender, .. } = envelope.peek();
+        let (node, from, sender) = (envelope.to(), envelope.from(), Id(*sender));
+        let Some(ours) =
+            self.processes.get(&node).filter(|ours| ours.is_member(Id(*group), Id(message.to)))
         else {
-            return sim.refuse(arrival);
+            return world.refuse(envelope);
         };
         let theirs =
             self.processes.get(&from).filter(|theirs| theirs.is_member(ours.cluster(), sender));
@@ -236,29 +244,30 @@ impl Etcd {
         let is_posted = || {
             let urls =
                 theirs.and_then(|theirs| theirs.peers.get(&ours.id())).map(|peer| &peer.urls);
-            urls.is_some_and(|urls| self.reach(sim, from, urls) == Ok(node))
+            urls.is_some_and(|urls| self.reach(world, from, urls) == Ok(node))
         };
         // What was in a stream when it closed still arrives.
-        let is_carried = ours.connected_for(sender, Time::ZERO, sim.now)
-            || ours.peers.get(&sender).is_some_and(|peer| sim.now < peer.next_dial)
+        let is_carried = ours.connected_for(sender, Time::ZERO, world.now())
+            || ours.peers.get(&sender).is_some_and(|peer| world.now() < peer.next_dial)
             || theirs.is_none()
             || is_posted()
-            || matches!(self.dial(sim, node, sender), Dial::Open(_));
+            || matches!(self.dial(world, node, sender), Dial::Open(_));
         if !is_carried || ours.store.membership.removed.contains(&sender) {
-            return sim.refuse(arrival);
+            return world.refuse(envelope);
         }
-        let lineage = theirs
-            .map(|theirs| theirs.lineage)
-            .filter(|_| arrival.replicates_from(sim.raft(node).term));
+        let replicates =
+            matches!(message.msg_type, MessageType::MsgAppend | MessageType::MsgSnapshot)
+                && message.term >= self.raft(node).term;
+        let lineage = theirs.map(|theirs| theirs.lineage).filter(|_| replicates);
         // A member that has missed an addition learns the newcomer's URLs from its messages.
         if let Some(theirs) = theirs.filter(|_| !ours.peers.contains_key(&sender)) {
             let urls = theirs.config.peer_urls.clone();
             self.at(node).peers.insert(sender, Peer { urls, ..Peer::default() });
-            self.place_members(sim, node);
+            self.place_members(world, node);
         }
         if let Some(lineage) = lineage {
-            self.adopt_lineage(sim, node, lineage);
+            self.adopt_lineage(world, node, lineage);
         }
-        sim.accept(arrival);
+        self.accept(world, envelope);
     }
 }

@@ -12,9 +12,10 @@ use super::peers::Peer;
 use super::requests::Requests;
 use super::store::Store;
 use super::url::Url;
+use crate::host::Replica;
 use crate::scenario::Time;
-use crate::sim::Sim;
 use crate::trace::NodeId;
+use raftlab_sim::world::World;
 
 // Exit codes, as a shell shows them.
 pub(super) const KILLED: u8 = 137;
@@ -33,6 +34,10 @@ pub(super) enum Phase {
 
 #[derive(Clone, Copy)]
 pub(super) enum Alarm {
+    /// Raft has started, and may have a first `Ready`.
+    Ready,
+    /// A slow state machine has finished the due entry.
+    Apply,
     Open,
     Redial,
     Monitor,
@@ -42,12 +47,9 @@ pub(super) enum Alarm {
 }
 
 impl Alarm {
-    pub(super) const ALL: [Alarm; 6] =
-        [Alarm::Open, Alarm::Redial, Alarm::Monitor, Alarm::Expire, Alarm::Terminate, Alarm::Leave];
-
     /// It waits for a paused process, and lapses with one that ends.
-    pub(super) fn set(self, sim: &mut Sim, node: NodeId, after: Time) {
-        sim.set_alarm(node, after, self as u8);
+    pub(super) fn set(self, world: &mut World, node: NodeId, after: Time) {
+        world.set_alarm(node, after, self);
     }
 }
 
@@ -60,6 +62,8 @@ pub(super) struct Process {
     pub waited: Time,
     pub lineage: LineageId,
     pub store: Store,
+    /// Missing until Raft has started.
+    pub replica: Option<Box<Replica>>,
     /// The `--initial-cluster`, which stands in until the log has told the membership.
     pub listed: Membership,
     pub peers: BTreeMap<Id, Peer>,
@@ -85,6 +89,7 @@ impl Process {
             waited: Time::ZERO,
             lineage: 0,
             store: Store::default(),
+            replica: None,
             listed: Membership::default(),
             peers: BTreeMap::new(),
             requests: Requests::default(),

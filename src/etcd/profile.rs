@@ -30,6 +30,7 @@ pub(crate) const PROFILE: Profile = Profile::new("etcd")
             Ability::JointConsensus,
             "etcd has no joint consensus: add and remove members one at a time",
         ),
+        (Ability::DiskErrors, "the model of etcd has no disk that fails or damages files"),
         (Ability::Preload, "etcd writes its own first entries, so its logs cannot be preloaded"),
     ])
     .with_settings(&[

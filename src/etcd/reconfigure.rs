@@ -6,8 +6,8 @@ use super::membership::{Reconfiguration, quorum};
 use super::version::Change;
 use super::{Etcd, hosts};
 use crate::scenario::Time;
-use crate::sim::Sim;
 use crate::trace::NodeId;
+use raftlab_sim::world::World;
 
 /// The strict check trusts a connection only once it is this old.
 const HEALTHY_AFTER: Time = Time::from_secs(5);
@@ -16,30 +16,30 @@ impl Etcd {
     /// Gives a new member its ID, and runs the strict check.
     pub(super) fn vet_change(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         change: &mut Reconfiguration,
     ) -> Result<(), ServerError> {
         if let Reconfiguration::Add(member) = change {
             member.id =
-                Id::of_member(&member.peer_urls, &hosts::clock(sim, node).as_secs().to_string());
+                Id::of_member(&member.peer_urls, &hosts::clock(world, node).as_secs().to_string());
         }
         if matches!(change, Reconfiguration::Promote(_)) {
             return Ok(());
         }
-        self.check_started(sim, node, change)?;
+        self.check_started(world, node, change)?;
         let process = &self.processes[&node];
         if !process.config.strict || !process.log.version.has(Change::StrictCheckWantsConnections) {
             return Ok(());
         }
         let voters = process.membership().voters().map(|voter| voter.id);
         let (trusted, doubted): (Vec<Id>, Vec<Id>) =
-            voters.partition(|id| process.connected_for(*id, HEALTHY_AFTER, sim.now));
+            voters.partition(|id| process.connected_for(*id, HEALTHY_AFTER, world.now()));
         let is_healthy = match change {
             Reconfiguration::Add(_) => doubted.is_empty(),
             // A member that is down, or has no vote, is no loss.
             Reconfiguration::Remove(id)
-                if process.connected_for(*id, Time::ZERO, sim.now)
+                if process.connected_for(*id, Time::ZERO, world.now())
                     && !process.membership().is_learner(*id) =>
             {
                 trusted.len() > quorum((trusted.len() + doubted.len()).saturating_sub(1))
@@ -49,14 +49,14 @@ impl Etcd {
         if is_healthy {
             return Ok(());
         }
-        self.log(sim, node).rejecting(change, None);
-        self.explain_unhealthy(sim, node, change, &doubted);
+        self.log(world, node).rejecting(change, None);
+        self.explain_unhealthy(world, node, change, &doubted);
         Err(ServerError::Unhealthy)
     }
 
     fn check_started(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         change: &Reconfiguration,
     ) -> Result<(), ServerError> {
@@ -66,32 +66,32 @@ impl Etcd {
         else {
             return Ok(());
         };
-        self.log(sim, node).rejecting(change, Some(count));
-        self.explain_too_few(sim, node, change, count);
+        self.log(world, node).rejecting(change, Some(count));
+        self.explain_too_few(world, node, change, count);
         Err(ServerError::NotEnoughStarted)
     }
 
     /// Only the leader knows how far a learner has got, so any other member asks it.
     pub(super) fn vet_promotion(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         learner: Id,
     ) -> Result<(), ServerError> {
         let process = &self.processes[&node];
         let leader = process.leader.and_then(|leader| process.peers.get(&leader));
         let leader = leader
-            .map_or(Ok(node), |peer| self.reach(sim, node, &peer.urls))
+            .map_or(Ok(node), |peer| self.reach(world, node, &peer.urls))
             .map_err(|_| ServerError::TimedOut)?;
         let whole =
-            sim.matched(leader, self.processes[&leader].id().0).ok_or(ServerError::NotLeader)?;
+            self.matched(leader, self.processes[&leader].id().0).ok_or(ServerError::NotLeader)?;
         if let Some(matched) =
-            sim.matched(leader, learner.0).filter(|matched| matched * 10 < whole * 9)
+            self.matched(leader, learner.0).filter(|matched| matched * 10 < whole * 9)
         {
-            self.explain_lagging(sim, leader, learner, matched, whole);
+            self.explain_lagging(world, leader, learner, matched, whole);
             return Err(ServerError::LearnerNotReady);
         }
-        self.check_started(sim, leader, &Reconfiguration::Promote(learner))
+        self.check_started(world, leader, &Reconfiguration::Promote(learner))
     }
 
     pub(super) fn change_label(&self, node: NodeId, change: &Reconfiguration) -> String {

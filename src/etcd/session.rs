@@ -10,8 +10,8 @@ use super::rpc::{Answer, Call, Failure, Reply, Request};
 use super::version::Change;
 use super::{Etcd, calls, duration, go, span, tell};
 use crate::scenario::{CommandLine, Time};
-use crate::sim::Sim;
 use crate::trace::{CallId, NodeId, ServerEvent};
+use raftlab_sim::world::World;
 use std::time::Duration;
 
 /// From `exec` to the first request.
@@ -43,10 +43,6 @@ struct Attempt {
 }
 
 impl Etcd {
-    pub fn is_busy(&self) -> bool {
-        self.session.is_some()
-    }
-
     pub(super) fn is_awaited(&self, asker: Asker) -> bool {
         self.placed().is_some_and(|(_, awaited)| awaited == asker)
     }
@@ -55,8 +51,9 @@ impl Etcd {
         self.session.as_ref()?.attempt.as_ref()?.at
     }
 
-    pub(super) fn begin_session(&mut self, sim: &mut Sim, host: HostId, line: CommandLine) {
-        let (clock, resume_at) = (hosts::clock(sim, self.hosts[host].node), sim.now + START_UP);
+    pub(super) fn begin_session(&mut self, world: &mut World, host: HostId, line: CommandLine) {
+        let (clock, resume_at) =
+            (hosts::clock(world, self.hosts[host].node), world.now() + START_UP);
         self.session = Some(Session {
             host,
             line,
@@ -67,22 +64,23 @@ impl Etcd {
             lineage: 0,
             trouble: None,
         });
-        sim.wake(START_UP);
+        world.wake(START_UP);
     }
 
-    pub(super) fn continue_session(&mut self, sim: &mut Sim) {
-        let Some(session) = self.session.as_ref().filter(|session| sim.now >= session.resume_at)
+    pub(super) fn continue_session(&mut self, world: &mut World) {
+        let Some(session) =
+            self.session.as_ref().filter(|session| world.now() >= session.resume_at)
         else {
             return;
         };
         match &session.attempt {
-            Some(Attempt { at: Some(_), .. }) => self.conclude(sim, Err(Failure::Silent)),
-            Some(_) => self.find_member(sim),
-            None => self.run_client(sim),
+            Some(Attempt { at: Some(_), .. }) => self.conclude(world, Err(Failure::Silent)),
+            Some(_) => self.find_member(world),
+            None => self.run_client(world),
         }
     }
 
-    fn run_client(&mut self, sim: &mut Sim) {
+    fn run_client(&mut self, world: &mut World) {
         let Some(mut session) = self.session.take() else { return };
         let host = session.host;
         let machine = Machine {
@@ -94,28 +92,28 @@ impl Etcd {
         match ctl::step(&session.line, &machine, &session.answers) {
             Step::Ask(call) => {
                 session.attempt = Some(Attempt {
-                    began: sim.now,
-                    deadline: sim.now + span(call.timeout),
+                    began: world.now(),
+                    deadline: world.now() + span(call.timeout),
                     call,
                     at: None,
                     recorded: None,
                 });
                 self.session = Some(session);
-                self.find_member(sim);
+                self.find_member(world);
             }
             Step::Exit { code, output, effect } => {
                 match effect {
                     Some(Effect::Save { file, keys }) => {
-                        sim.file_bytes += keys.bytes();
+                        world.memory().take(keys.bytes());
                         self.files.insert(file, SnapshotFile { keys, lineage: session.lineage });
                     }
                     Some(Effect::Restore { dir, file, member, membership }) => {
-                        self.restore(sim, host, &dir, &file, member, membership)
+                        self.restore(world, host, &dir, &file, member, membership)
                     }
                     None => {}
                 }
                 tell(
-                    sim,
+                    world,
                     ServerEvent::Printed {
                         code,
                         output,
@@ -127,64 +125,67 @@ impl Etcd {
     }
 
     /// A member that is paused, or not yet published, accepts a connection and says nothing.
-    fn find_member(&mut self, sim: &mut Sim) {
+    fn find_member(&mut self, world: &mut World) {
         let Some(Session { host, attempt: Some(Attempt { call, deadline, .. }), .. }) =
             &self.session
         else {
             return;
         };
-        let connections: Vec<_> =
-            call.endpoints.iter().map(|url| self.connect(sim, *host, url, Port::Client)).collect();
+        let connections: Vec<_> = call
+            .endpoints
+            .iter()
+            .map(|url| self.connect(world, *host, url, Port::Client))
+            .collect();
         let is_ready = |node: &NodeId| {
             let process = &self.processes[node];
             let serves_early =
                 process.runs_raft() && !process.log.version.has(Change::ServesOnlyOncePublished);
             matches!(call.request, Request::Connect)
-                || !sim.is_paused(*node) && (process.phase == Phase::Serving || serves_early)
+                || !world.is_paused(*node) && (process.phase == Phase::Serving || serves_early)
         };
         if let Some(node) = connections.iter().flatten().copied().find(is_ready) {
-            return self.place(sim, node);
+            return self.place(world, node);
         }
         let mute = connections.iter().flatten().copied().next();
         let refusal =
             connections.into_iter().filter_map(Result::err).next_back().filter(|_| mute.is_none());
         let is_final = call.v2 && refusal.as_ref().is_some_and(|why| !go::is_timeout(why));
-        if sim.now < *deadline && !is_final {
-            return self.sleep(sim, REDIAL.min(*deadline - sim.now));
+        if world.now() < *deadline && !is_final {
+            return self.sleep(world, REDIAL.min(*deadline - world.now()));
         }
         let trouble = match mute {
-            Some(node) => self.why_mute(sim, node),
+            Some(node) => self.why_mute(world, node),
             None => self.why_absent(*host, &call.endpoints),
         };
         self.note_trouble(trouble);
-        self.conclude(sim, Err(refusal.map_or(Failure::Silent, Failure::Dial)));
+        self.conclude(world, Err(refusal.map_or(Failure::Silent, Failure::Dial)));
     }
 
-    fn place(&mut self, sim: &mut Sim, node: NodeId) {
+    fn place(&mut self, world: &mut World, node: NodeId) {
         let (ticket, lineage) = (self.ticket(), self.at(node).lineage);
         let Some(Session { attempt: Some(attempt), lineage: answering, .. }) = &mut self.session
         else {
             return;
         };
         let (request, is_v2, left) =
-            (attempt.call.request.clone(), attempt.call.v2, attempt.deadline - sim.now);
+            (attempt.call.request.clone(), attempt.call.v2, attempt.deadline - world.now());
         if matches!(request, Request::Connect) {
-            return self.conclude(sim, Ok(Reply::default()));
+            return self.conclude(world, Ok(Reply::default()));
         }
-        attempt.recorded = calls::open_call(sim, node, &request);
+        attempt.recorded = calls::open_call(world, node, &request);
         // An entry or a read's context can stand only for a call on one key.
-        let on_one_key = attempt.recorded.filter(|call| sim.operation(*call).range().is_none());
+        let on_one_key = attempt.recorded.filter(|call| world.operation(*call).range().is_none());
         let asker = on_one_key.map_or(Asker::Ticket(ticket), Asker::Call);
         (attempt.at, *answering) = (Some((node, asker)), lineage);
-        self.sleep(sim, left);
-        self.serve(sim, node, asker, request, is_v2);
+        self.sleep(world, left);
+        self.serve(world, node, asker, request, is_v2);
     }
 
-    fn sleep(&mut self, sim: &mut Sim, length: Time) {
+    fn sleep(&mut self, world: &mut World, length: Time) {
         if let Some(session) = &mut self.session {
-            session.resume_at = sim.now + length;
+            session.resume_at = world.now() + length;
         }
-        sim.wake(length);
+        world.wake(length);
     }
 
     pub(super) fn note_trouble(&mut self, trouble: String) {
@@ -195,41 +196,41 @@ impl Etcd {
 
     pub(super) fn answer_session(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         asker: Asker,
         result: Result<Reply, Failure>,
     ) {
         if self.is_awaited(asker) {
-            self.conclude(sim, result);
+            self.conclude(world, result);
         }
     }
 
-    pub(super) fn hang_up(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn hang_up(&mut self, world: &mut World, node: NodeId) {
         if self.placed().is_some_and(|(at, _)| at == node) {
-            self.note_trouble(format!("{} ended while it had the request.", sim.name(node)));
-            self.conclude(sim, Err(Failure::Closed));
+            self.note_trouble(format!("{} ended while it had the request.", world.name(node)));
+            self.conclude(world, Err(Failure::Closed));
         }
     }
 
-    fn conclude(&mut self, sim: &mut Sim, result: Result<Reply, Failure>) {
+    fn conclude(&mut self, world: &mut World, result: Result<Reply, Failure>) {
         let Some(attempt) = self.session.as_mut().and_then(|session| session.attempt.take()) else {
             return;
         };
         if let Some((node, asker)) = attempt.at {
-            if let Some(call) = attempt.recorded.filter(|call| sim.is_open(*call)) {
-                calls::close_call(sim, call, &result);
+            if let Some(call) = attempt.recorded.filter(|call| world.is_open(*call)) {
+                calls::close_call(world, call, &result);
             }
             if self.processes.contains_key(&node) {
-                self.abandon(sim, node, asker);
+                self.abandon(world, node, asker);
                 let trouble =
-                    result.as_ref().err().and_then(|failure| self.why_failed(sim, node, failure));
+                    result.as_ref().err().and_then(|failure| self.why_failed(world, node, failure));
                 if let Some(trouble) = trouble {
                     self.note_trouble(trouble);
                 }
             }
         }
-        let answer = Answer { result, took: duration(sim.now + ROUND_TRIP - attempt.began) };
+        let answer = Answer { result, took: duration(world.now() + ROUND_TRIP - attempt.began) };
         self.session.as_mut().expect("it had an attempt").answers.push(answer);
-        self.sleep(sim, ROUND_TRIP);
+        self.sleep(world, ROUND_TRIP);
     }
 }

@@ -7,9 +7,10 @@ use super::hosts::HostId;
 use super::id::Id;
 use super::url::Url;
 use super::{Etcd, go, tell};
+use crate::host::wire::Ids;
 use crate::limits;
-use crate::sim::Sim;
 use crate::trace::{NodeId, NodeSet, Registered, ServerEvent};
+use raftlab_sim::world::World;
 
 pub(super) struct Slot {
     pub host: Option<HostId>,
@@ -19,11 +20,13 @@ pub(super) struct Slot {
     pub command: Vec<String>,
     /// The peer URL that it was made for, or was last started with.
     url: Option<Url>,
+    /// Which node each member's ID stood for to its latest process.
+    pub ids: Ids,
 }
 
 impl Slot {
     pub(super) fn on(host: Option<HostId>) -> Slot {
-        Slot { host, mounted: None, command: Vec::new(), url: None }
+        Slot { host, mounted: None, command: Vec::new(), url: None, ids: Ids::default() }
     }
 }
 
@@ -42,7 +45,7 @@ impl Etcd {
     /// The node for a new process. `place` is its data directory and peer URL, if its flags parse.
     pub(super) fn slot_for_process(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         host: HostId,
         place: Option<(String, &Url)>,
     ) -> Option<NodeId> {
@@ -50,14 +53,14 @@ impl Etcd {
         let (dir, url) = place.unzip();
         let holds_dir = |node: &NodeId| dir.is_some() && self.slots[node.slot()].mounted == dir;
         let node =
-            free.iter().find(holds_dir).or_else(|| self.free_slot(sim, Some(host), url, free))?;
+            free.iter().find(holds_dir).or_else(|| self.free_slot(world, Some(host), url, free))?;
         self.slots[node.slot()].url = url.cloned();
         Some(node)
     }
 
     fn free_slot(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         host: Option<HostId>,
         url: Option<&Url>,
         free: NodeSet,
@@ -76,14 +79,14 @@ impl Etcd {
             }
             None => (url?.authority().to_owned(), url?.host().to_owned(), None),
         };
-        let node = sim.declare_beside(&name, site);
+        let node = world.declare(&name, site);
         self.slots.push(Slot { url: url.cloned(), ..Slot::on(host) });
-        tell(sim, ServerEvent::Placed { node, host: site, address });
+        tell(world, ServerEvent::Placed { node, host: site, address });
         Some(node)
     }
 
     /// Finds a node for each member and peer that the process on `node` knows of.
-    pub(super) fn place_members(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn place_members(&mut self, world: &mut World, node: NodeId) {
         let process = &self.processes[&node];
         let (from, own, cluster) = (process.host, process.id(), process.cluster());
         let members = process.membership().members.clone();
@@ -112,7 +115,7 @@ impl Etcd {
                     .map(|(_, slot)| *slot)
                     .collect();
                 let host = self.host_of(url, from);
-                let slot = self.free_slot(sim, host, Some(url), self.slots_on(host) - taken);
+                let slot = self.free_slot(world, host, Some(url), self.slots_on(host) - taken);
                 ids.extend(slot.map(|slot| (id.0, slot)));
             }
         }
@@ -124,8 +127,8 @@ impl Etcd {
             has_published: !member.client_urls.is_empty(),
             name: member.name,
         });
-        tell(sim, ServerEvent::Members { node, members: members.collect() });
-        sim.set_ids(node, ids);
+        tell(world, ServerEvent::Members { node, members: members.collect() });
+        self.set_ids(world, node, Ids(ids));
     }
 
     /// How the story and the log's cells call the member at these URLs.

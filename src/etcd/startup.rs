@@ -6,13 +6,13 @@ use super::disk::{LineageId, Wal, dir_key};
 use super::id::Id;
 use super::membership::{Member, Membership, Reconfiguration};
 use super::process::{Alarm, Phase};
-use super::store::Store;
 use super::url::{Url, UrlsByName};
 use super::version::Change;
+use super::volume::Volume;
 use super::{Etcd, go, span, tell};
 use crate::scenario::{Setting, Time};
-use crate::sim::{Sim, Tuning, Volume};
 use crate::trace::{NodeId, ServerEvent};
+use raftlab_sim::world::{Tuning, World};
 
 const LOCK_RETRY: Time = Time::from_secs(1);
 const LOCK_COMPLAINT: Time = Time::from_secs(10);
@@ -33,7 +33,7 @@ impl From<String> for Halt {
 }
 
 impl Etcd {
-    pub(super) fn open(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn open(&mut self, world: &mut World, node: NodeId) {
         let (host, config) = (self.processes[&node].host, self.processes[&node].config.clone());
         let dir = dir_key(&config.data_dir());
         if self
@@ -43,46 +43,46 @@ impl Etcd {
             .any(|other| self.slots[other.slot()].mounted.as_ref() == Some(&dir))
         {
             if self.at(node).waited == LOCK_COMPLAINT {
-                self.log(sim, node).data_dir_locked(&dir);
+                self.log(world, node).data_dir_locked(&dir);
             }
-            return self.hold_start(sim, node, LOCK_RETRY);
+            return self.hold_start(world, node, LOCK_RETRY);
         }
         if config.election_ticks().is_none() {
-            let code = self.log(sim, node).panic("runtime error: integer divide by zero");
-            return self.exit(sim, node, code);
+            let code = self.log(world, node).panic("runtime error: integer divide by zero");
+            return self.exit(world, node, code);
         }
         let (initialized, has_log) =
             (self.hosts[host].dirs.contains_key(&dir), self.wal(host, &dir).is_some());
         let logs_early = self.at(node).log.version.has(Change::PlainRaftLogger);
         if logs_early && self.at(node).waited == Time::ZERO {
-            self.log(sim, node).settings(&config, has_log);
+            self.log(world, node).settings(&config, has_log);
         }
         if !has_log {
-            match self.first_wal(sim, node, &dir) {
+            match self.first_wal(world, node, &dir) {
                 Ok(wal) => self.hosts[host].dirs.entry(dir.clone()).or_default().wal = Some(wal),
-                Err(Halt::Wait(longer)) => return self.hold_start(sim, node, longer),
+                Err(Halt::Wait(longer)) => return self.hold_start(world, node, longer),
                 Err(Halt::Fail(error)) => {
-                    let code = self.log(sim, node).failed_to_start(&error, initialized);
-                    return self.exit(sim, node, code);
+                    let code = self.log(world, node).failed_to_start(&error, initialized);
+                    return self.exit(world, node, code);
                 }
             }
         }
         if !logs_early {
-            self.log(sim, node).settings(&config, has_log);
+            self.log(world, node).settings(&config, has_log);
         }
-        self.load_dir(sim, node, &dir, has_log);
-        if !self.refuse_downgrade(sim, node) {
-            self.boot(sim, node);
+        self.load_dir(world, node, &dir, has_log);
+        if !self.refuse_downgrade(world, node) {
+            self.boot(world, node);
         }
     }
 
-    fn hold_start(&mut self, sim: &mut Sim, node: NodeId, longer: Time) {
+    fn hold_start(&mut self, world: &mut World, node: NodeId, longer: Time) {
         self.at(node).waited = self.at(node).waited + longer;
-        Alarm::Open.set(sim, node, longer);
+        Alarm::Open.set(world, node, longer);
     }
 
     /// Founds a cluster or joins one, as the `--initial-*` flags say.
-    fn first_wal(&mut self, sim: &mut Sim, node: NodeId, dir: &str) -> Result<Wal, Halt> {
+    fn first_wal(&mut self, world: &mut World, node: NodeId, dir: &str) -> Result<Wal, Halt> {
         let process = &self.processes[&node];
         let (host, config, version) = (process.host, process.config.clone(), process.log.version);
         let urls = Url::parse_by_name(&config.initial_cluster(), version)
@@ -95,7 +95,7 @@ impl Etcd {
         }
         let listed = Membership::initial(&urls, &config.token);
         let own = Id::of_member(&urls[&config.name], &config.token);
-        let answer = self.ask_for_members(sim, node, &urls)?;
+        let answer = self.ask_for_members(world, node, &urls)?;
         if !config.joins_existing {
             let has_published = |members: &Membership| {
                 members.members.get(&own).is_some_and(|own| !own.client_urls.is_empty())
@@ -103,7 +103,7 @@ impl Etcd {
             if answer.is_some_and(|(_, _, members)| has_published(&members)) {
                 return Err(format!("member {own} has already been bootstrapped").into());
             }
-            let wal = self.founding_wal(sim, host, own, &listed, None);
+            let wal = self.founding_wal(world, host, own, &listed, None);
             self.at(node).listed = listed;
             return Ok(wal);
         }
@@ -119,7 +119,7 @@ impl Etcd {
             .named(&config.name)
             .map(|own| own.id)
             .ok_or_else(|| invalid("member count is unequal".to_owned()))?;
-        self.check_compatible(sim, node, member, &listed)?;
+        self.check_compatible(world, node, member, &listed)?;
         self.at(node).listed = listed;
         Ok(Wal { member, cluster, lineage, volume: Some(Volume::default()) })
     }
@@ -127,7 +127,7 @@ impl Etcd {
     /// The view of the first listed peer that answers.
     fn ask_for_members(
         &mut self,
-        sim: &Sim,
+        world: &World,
         node: NodeId,
         urls: &UrlsByName,
     ) -> Result<Option<(Id, LineageId, Membership)>, Halt> {
@@ -142,15 +142,19 @@ impl Etcd {
         remote.sort();
         let (mut answer, mut failures, mut lost) = (None, Vec::new(), Time::ZERO);
         for url in remote {
-            let (why, wasted) = match self.connect(sim, process.host, url, super::hosts::Port::Peer)
-            {
-                Ok(peer) if self.answers_peers(sim, peer) => {
+            let (why, wasted) = match self.connect(
+                world,
+                process.host,
+                url,
+                super::hosts::Port::Peer,
+            ) {
+                Ok(peer) if self.answers_peers(world, peer) => {
                     let peer = &self.processes[&peer];
                     answer = Some((peer.cluster(), peer.lineage, peer.membership().clone()));
                     break;
                 }
                 // Founders that start together would all wait for each other, and to no effect.
-                Ok(peer) if !joins && !sim.is_paused(peer) => continue,
+                Ok(peer) if !joins && !world.is_paused(peer) => continue,
                 Ok(_) => (
                     "net/http: request canceled (Client.Timeout exceeded while awaiting headers)"
                         .to_owned(),
@@ -166,25 +170,25 @@ impl Etcd {
             return Err(Halt::Wait((lost - process.waited).min(FOUNDER_PATIENCE)));
         }
         for (url, why) in failures.into_iter().filter(|_| joins) {
-            self.log(sim, node).no_cluster_response(url, &why);
+            self.log(world, node).no_cluster_response(url, &why);
         }
         Ok(answer)
     }
 
-    fn load_dir(&mut self, sim: &mut Sim, node: NodeId, dir: &str, restarts: bool) {
+    fn load_dir(&mut self, world: &mut World, node: NodeId, dir: &str, restarts: bool) {
         let (host, forces) =
             (self.at(node).host, restarts && self.at(node).config.force_new_cluster);
         if forces {
-            self.force_new_cluster(sim, node, dir);
+            self.force_new_cluster(world, node, dir);
         }
-        self.mount(sim, node, host, dir);
+        self.mount(world, node, host, dir);
         let &mut Wal { member, cluster, lineage, .. } =
             self.wal(host, dir).expect("it has just been made");
-        let volume = sim.volume(node);
+        let volume = Volume::on(world, node);
         let (store, snapshot_index, commit) =
-            (Store::from_snapshot(volume.state()), volume.snapshot_index(), volume.commit());
-        tell(sim, ServerEvent::Identified { node, member: member.0, cluster: cluster.0 });
-        let log = self.log(sim, node);
+            (volume.store(), volume.snapshot_index(), volume.commit());
+        tell(world, ServerEvent::Identified { node, member: member.0, cluster: cluster.0 });
+        let log = self.log(world, node);
         (log.member, log.cluster) = (member, cluster);
         if snapshot_index > 0 {
             log.recovered_snapshot(snapshot_index);
@@ -200,17 +204,17 @@ impl Etcd {
     }
 
     /// Rewrites the log as though the cluster had agreed to remove everybody else.
-    fn force_new_cluster(&mut self, sim: &mut Sim, node: NodeId, dir: &str) {
+    fn force_new_cluster(&mut self, world: &mut World, node: NodeId, dir: &str) {
         let (host, max_learners) = (self.at(node).host, self.at(node).config.max_learners);
-        self.unmount(sim, host, dir);
+        self.unmount(world, host, dir);
         let Some(wal) = self.wal(host, dir) else { return };
         let (own, parent, mut volume) =
             (wal.member, wal.lineage, wal.volume.take().unwrap_or_default());
         let discarded = volume.discard_uncommitted();
         if discarded > 0 {
-            self.log(sim, node).discarding(discarded);
+            self.log(world, node).discarding(discarded);
         }
-        let mut membership = Store::from_snapshot(volume.state()).membership;
+        let mut membership = volume.store().membership;
         for number in volume.proposals() {
             if let Action::Reconfigure(change) = &self.proposals[number as usize].action
                 && membership.validate(change, max_learners).is_ok()
@@ -234,7 +238,7 @@ impl Etcd {
             .collect();
         for (change, label) in changes {
             volume.commit_entry(self.record_proposal(
-                sim,
+                world,
                 None,
                 Action::Reconfigure(change),
                 &label,
@@ -246,28 +250,26 @@ impl Etcd {
         }
     }
 
-    fn boot(&mut self, sim: &mut Sim, node: NodeId) {
+    fn boot(&mut self, world: &mut World, node: NodeId) {
         let is_unchecked = self.written.contains(&Setting::CheckQuorum(false));
         let process = self.at(node);
-        (process.phase, process.booted) = (Phase::Unpublished, sim.now);
-        let (config, own, cluster) = (&process.config, process.id(), process.cluster());
-        let tuning = Tuning {
-            heartbeat: span(config.heartbeat()),
-            election_ticks: config.election_ticks().unwrap_or_default().into(),
-            pre_vote: config.pre_vote,
-            check_quorum: process.log.version.has(Change::CheckQuorum) && !is_unchecked,
-        };
+        (process.phase, process.booted) = (Phase::Unpublished, world.now());
+        let (config, cluster) = (&process.config, process.cluster());
+        let mut tuning = Tuning::default();
+        (tuning.heartbeat, tuning.pre_vote) = (span(config.heartbeat()), config.pre_vote);
+        tuning.election_ticks = config.election_ticks().unwrap_or_default().into();
+        tuning.check_quorum = process.log.version.has(Change::CheckQuorum) && !is_unchecked;
         let fellows: Vec<NodeId> = self
             .processes
             .iter()
             .filter(|(_, other)| other.runs_raft() && other.cluster() == cluster)
             .map(|(node, _)| *node)
             .collect();
-        self.place_members(sim, node);
-        sim.boot_as(node, own.0, cluster.0, tuning);
+        self.place_members(world, node);
+        self.boot_raft(world, node, tuning);
         // raft-rs has just logged its role, which Go's library does before it says `newRaft`.
-        self.log_raft_lines(sim, node);
-        let (raft, process) = (sim.raft(node), self.at(node));
+        self.log_raft_lines(world, node);
+        let (raft, process) = (self.raft(node), self.at(node));
         let voters: Vec<Id> = process.store.membership.voters().map(|member| member.id).collect();
         process.applied_term = raft.last_term.min(raft.term);
         process.log.new_raft(
@@ -275,19 +277,19 @@ impl Etcd {
             raft.term,
             [raft.commit, raft.applied, raft.last_index, raft.last_term],
         );
-        self.follow_membership(sim, node);
+        self.follow_membership(world, node);
         for fellow in fellows.into_iter().filter(|fellow| *fellow != node) {
-            self.place_members(sim, fellow);
+            self.place_members(world, fellow);
         }
         let process = self.at(node);
         process.log.starting_server(process.store.cluster_version.clone());
-        self.advance_at_start(sim, node);
-        self.publish(sim, node);
-        Alarm::Monitor.set(sim, node, super::monitors::PERIOD);
+        self.advance_at_start(world, node);
+        self.publish(world, node);
+        Alarm::Monitor.set(world, node, super::monitors::PERIOD);
     }
 
     /// A new process skips most of its first election timeout, so that a cluster forms quickly.
-    fn advance_at_start(&mut self, sim: &mut Sim, node: NodeId) {
+    fn advance_at_start(&mut self, world: &mut World, node: NodeId) {
         let process = self.at(node);
         let ticks = process.config.election_ticks().unwrap_or_default();
         if process.log.version.has(Change::TickAdvanceWaitsForPeers) {
@@ -297,6 +299,6 @@ impl Etcd {
             }
             process.log.fast_forwarding(ticks - 1, ticks, process.config.heartbeat(), 0);
         }
-        sim.skip_ticks(node, ticks - 1);
+        self.skip_ticks(world, node, ticks - 1);
     }
 }

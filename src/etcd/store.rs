@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::membership::Membership;
+use crate::host::AppliedCalls;
 use crate::trace::CallId;
 pub(crate) use crate::trace::KeyRange as Range;
+use raftlab_sim::world::{Operation, World};
 
 /// The size of an almost empty database. The model has no pages to count.
 pub(super) const DB_BYTES: u64 = 20_480;
@@ -37,6 +39,18 @@ impl Keys {
     /// About what a copy takes in memory.
     pub(crate) fn bytes(&self) -> u64 {
         self.values.iter().map(|(key, stored)| (key.len() + stored.value.len()) as u64 + 200).sum()
+    }
+
+    /// For each key as the trace numbers them, the write that set it.
+    pub(crate) fn writers(&self, world: &World) -> Vec<Option<CallId>> {
+        let mut writers = Vec::new();
+        for call in self.values.values().filter_map(|stored| stored.writer) {
+            if let Operation::Put { key, .. } = *world.operation(call) {
+                writers.resize(writers.len().max(key as usize + 1), None);
+                writers[key as usize] = Some(call);
+            }
+        }
+        writers
     }
 
     pub(crate) fn put(&mut self, key: &str, value: &str, writer: Option<CallId>) {
@@ -76,11 +90,16 @@ pub(crate) struct Store {
     pub v2_keys: Keys,
     pub membership: Membership,
     pub cluster_version: Option<String>,
+    pub applied: AppliedCalls,
 }
 
 impl Store {
+    /// A log that has never had a snapshot has no bytes.
     pub(crate) fn from_snapshot(bytes: &[u8]) -> Store {
-        postcard::from_bytes(bytes).unwrap_or_default()
+        if bytes.is_empty() {
+            return Store::default();
+        }
+        postcard::from_bytes(bytes).expect("a snapshot that passes its checksum holds a store")
     }
 
     pub(crate) fn snapshot(&self) -> Vec<u8> {

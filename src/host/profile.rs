@@ -17,6 +17,7 @@ pub(crate) const PROFILE: Profile = Profile::new("the built-in host")
         Ability::ManualTimers,
         Ability::FlowControl,
         Ability::SlowApply,
+        Ability::DiskErrors,
         Ability::Preload,
     ])
     .with_reasons(&[

@@ -85,7 +85,7 @@ impl Challenge {
             excuse_nothing(&mut scenario.steps[place].statement);
             moves.push_back((place, Move::new(statement)));
         }
-        let (run, forbidden) = (Run::new(scenario), self.forbidden.clone());
+        let (run, forbidden) = (crate::run::start(scenario), self.forbidden.clone());
         Ok(Judging { run, forbidden, moves, first_check: next_line(attempt) })
     }
 }

@@ -6,7 +6,6 @@ use super::causes::Finding;
 use super::facts::{Event, What};
 use super::read;
 use super::script::Texts;
-use crate::run::Run;
 use crate::scenario::Time;
 use crate::scenario::link::Link;
 
@@ -22,7 +21,7 @@ struct Trial {
 fn run(text: &str) -> Trial {
     let link = |digest| Link { text: text.to_owned(), playhead: Time::ZERO, digest }.fragment();
     let mut run = match crate::scenario::parse(text) {
-        Ok(scenario) => Run::new(scenario),
+        Ok(scenario) => crate::run::start(scenario),
         Err(error) => {
             return Trial {
                 failure: Some(error.to_string()),

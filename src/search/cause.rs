@@ -3,57 +3,59 @@
 //! Some causes are evident from what the nodes did. Any other is blamed only if the run no longer
 //! fails without it. Neither test needs a shrunk scenario, so an ignored finding costs little.
 
-use super::draft::Draft;
-use super::trial::{Symptom, Trial};
+use super::{Cause, Draft, Finding, Symptom, Trial};
 use crate::host::Mistake;
 use crate::run::Run;
+use crate::scenario::Step;
 use crate::scenario::{
-    Keyword, MessageAction, NodeAction, Reads, Request, Setting, Statement, ViolationKind,
+    MessageAction, NodeAction, Reads, Request, Setting, Statement, ViolationKind,
 };
 use crate::trace::{Call, Cursor, NodeId, Operation, ProcessStatus, State};
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cause {
-    pub id: String,
-    pub explanation: String,
-    /// The file in `public/scenarios/library` that tells the whole story, without its ending.
-    pub gallery: Option<String>,
-}
 
 const STALE_READ: Symptom = Symptom::Violation(ViolationKind::Linearizability);
 /// Where `become_leader` asserts that the log is synced.
 const BECOME_LEADER_ASSERTION: &str = "raft.rs:1214";
 
-impl Cause {
-    /// All that a search can name.
-    pub fn all() -> impl Iterator<Item = Cause> {
-        let mistakes = Mistake::ALL.iter().map(|mistake| Cause::of_mistake(*mistake));
-        KNOWN.iter().map(Known::cause).chain(mistakes)
-    }
-
-    fn of_mistake(mistake: Mistake) -> Cause {
-        let gallery = match mistake {
-            Mistake::KeepOldSnapshot => Some("04-snapshot-lacks-member"),
-            Mistake::LeadBeforeSync => Some("13-lone-voter-leads-twice"),
-            Mistake::LateSnapshotApply => Some("14-timeout-during-snapshot"),
-            Mistake::ReplyBeforeSync | Mistake::ForgetVote | Mistake::ApplyUncommitted => None,
-        };
-        let blame = if gallery.is_some() {
-            "the host does not work around a hazard of raft-rs 0.7"
-        } else {
-            "the host is wrong, and raft-rs is not"
-        };
-        Cause {
-            id: mistake.to_string(),
-            explanation: format!("This is the deliberate mistake {mistake}: {blame}."),
-            gallery: gallery.map(str::to_owned),
-        }
-    }
+/// All that a search can name.
+pub fn causes() -> Vec<Cause> {
+    KNOWN.iter().map(Known::cause).chain(Mistake::ALL.map(of_mistake)).collect()
 }
 
-pub(super) fn recognise(trial: &Trial) -> Option<Cause> {
-    evident(trial).or_else(|| by_elimination(trial))
+pub fn explanation(finding: &Finding) -> &str {
+    const UNKNOWN: &str = "This is none of the known surprises of raft-rs 0.7.";
+    finding.cause.as_ref().map_or(UNKNOWN, |cause| &cause.explanation)
+}
+
+/// The finding's run under a caption that explains it. A violation announces itself.
+pub fn captioned(finding: &Finding) -> String {
+    let Ok(mut scenario) = crate::scenario::parse(&finding.scenario) else {
+        return finding.scenario.clone();
+    };
+    let mut caption = explanation(finding).to_owned();
+    if finding.is_panic() {
+        caption = format!("{}. {caption}", finding.message);
+    }
+    scenario.steps.insert(0, Step { line: 0, last_line: 0, statement: Statement::Say(caption) });
+    scenario.to_string()
+}
+
+fn of_mistake(mistake: Mistake) -> Cause {
+    let gallery = match mistake {
+        Mistake::KeepOldSnapshot => Some("04-snapshot-lacks-member"),
+        Mistake::LeadBeforeSync => Some("13-lone-voter-leads-twice"),
+        Mistake::LateSnapshotApply => Some("14-timeout-during-snapshot"),
+        Mistake::ReplyBeforeSync | Mistake::ForgetVote | Mistake::ApplyUncommitted => None,
+    };
+    let blame = if gallery.is_some() {
+        "the host does not work around a hazard of raft-rs 0.7"
+    } else {
+        "the host is wrong, and raft-rs is not"
+    };
+    Cause {
+        id: mistake.to_string(),
+        explanation: format!("This is the deliberate mistake {mistake}: {blame}."),
+        gallery: gallery.map(str::to_owned),
+    }
 }
 
 pub(super) fn evident(trial: &Trial) -> Option<Cause> {
@@ -86,7 +88,7 @@ fn unconfirmed_read(trial: &Trial) -> Option<&'static Known> {
         return None;
     }
     // A trial keeps no history, and records fewer events, so its cursors do not apply here.
-    let mut run = Run::new(trial.run.scenario.clone());
+    let mut run = crate::run::start(trial.run.scenario.clone());
     run.finish();
     let (read, answered) = stale_read(&run)?;
     let (reader, mut view) = (read.node?, run.trace.view(read.called));
@@ -116,10 +118,10 @@ fn leader_outside_lone_voter(state: &State, reader: NodeId) -> Option<&'static K
 }
 
 /// Takes out one suspect after another, and blames the first that the failure needs.
-fn by_elimination(trial: &Trial) -> Option<Cause> {
+pub(super) fn by_elimination(trial: &Trial) -> Option<Cause> {
     type IsPart = fn(&Statement) -> bool;
     let symptom = trial.symptom()?;
-    let mistake = crate::host::Mistake::of(&trial.settings()).map(Cause::of_mistake);
+    let mistake = crate::host::Mistake::of(trial.settings()).map(of_mistake);
     let of_stale_read = |known: &Known| (symptom == STALE_READ).then(|| known.cause());
     let suspects: [(Option<Cause>, IsPart); 5] = [
         (mistake, |line| matches!(line, Statement::Set(Setting::Host(Mistake::NAME, _)))),

@@ -56,7 +56,7 @@ pub struct Session {
     /// Goes up whenever the run beside this one is replaced.
     pub comparisons: u32,
     pub history_bytes: usize,
-    /// Makes each run: [`Run::new`], unless the page has yet to load the model of etcd.
+    /// Makes each run: [`crate::run::start`], unless the page has yet to load the model of etcd.
     pub start: Start,
     work: Work,
     history: History,

@@ -44,7 +44,7 @@ fn saved_work_of_format_1_keeps_its_branches_and_its_draft() {
 #[test]
 fn saved_work_of_format_2_keeps_its_place_its_drafts_and_its_undo() {
     let work = Work::from_json(include_str!("format-2/work.json")).unwrap();
-    let mut session = Session::open(work, raftlab::run::Run::new);
+    let mut session = Session::open(work, raftlab::run::start);
     while session.catch_up(1_000) {}
     assert_eq!((session.state().awake().len(), session.run.now().millis()), (4, 5_000));
     session.undo();

@@ -9,7 +9,7 @@ use raftlab::session::{Destination, Session, Work};
 use raftlab::trace::NodeId;
 
 fn opened(text: &str) -> Session {
-    let mut session = Session::open(Work::of(text, Time::ZERO), raftlab::run::Run::new);
+    let mut session = Session::open(Work::of(text, Time::ZERO), raftlab::run::start);
     while session.catch_up(1_000) {}
     session
 }

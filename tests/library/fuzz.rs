@@ -6,7 +6,6 @@
 
 use crate::support::scenarios_in;
 use base64::Engine as _;
-use raftlab::run::Run;
 use raftlab::scenario::link::Link;
 use raftlab::scenario::{Scenario, Time, completions, words};
 use rand_core::RngCore;
@@ -203,7 +202,7 @@ fn reads_and_runs(text: &str, steps: u64) -> bool {
     let statements =
         |of: &Scenario| of.steps.iter().map(|step| step.statement.clone()).collect::<Vec<_>>();
     assert_eq!(statements(&again), statements(&scenario));
-    Run::new(scenario).advance(steps);
+    raftlab::run::start(scenario).advance(steps);
     true
 }
 

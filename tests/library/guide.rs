@@ -14,7 +14,7 @@ struct Learner {
 
 impl Learner {
     fn of(work: Work) -> Learner {
-        let session = Session::open(work, raftlab::run::Run::new);
+        let session = Session::open(work, raftlab::run::start);
         let mut learner = Learner { guide: Guide::open(&session), session };
         learner.settle(false);
         learner

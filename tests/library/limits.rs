@@ -133,8 +133,9 @@ fn a_huge_command_that_is_started_again_and_again_is_stopped_within_a_gigabyte()
 #[test]
 fn heavy_steps_count_as_several_so_that_a_page_can_draw_between_them() {
     let (log, restarts) = (" 1".repeat(20_000), "crash n1\nstart n1\n".repeat(100));
-    let mut run =
-        Run::new(parsed(&format!("raftlab 1\ncluster 1\npreload n1 term 1 log{log}\n{restarts}")));
+    let mut run = raftlab::run::start(parsed(&format!(
+        "raftlab 1\ncluster 1\npreload n1 term 1 log{log}\n{restarts}"
+    )));
     for _ in 0..10 {
         run.advance(1_000);
     }
@@ -165,7 +166,7 @@ fn the_first_read_after_a_long_load_is_judged_without_most_of_that_load() {
 fn the_history_around_the_focus_outlives_any_budget() {
     let scenario = parsed("raftlab 1\ncluster 5\nload 100/s\nwait 60s");
     let whole = finished(scenario.clone());
-    let mut run = Run::new(scenario);
+    let mut run = raftlab::run::start(scenario);
     run.trace.keep_history(1, Some(Time::from_secs(20)));
     run.finish();
     let at = |run: &Run, seconds| {

@@ -1,14 +1,13 @@
 use crate::generated::seeded;
 use crate::support::{finished, parsed, raftlab, scenarios_in};
 use proptest::prelude::*;
-use raftlab::search::{
-    Cause, DEFAULT_RUNS, Finding, Goal, Ignore, Ledger, Search, Shard, Summary, Totals,
-};
+use raftlab::search::{Cause, DEFAULT_RUNS, Finding, Goal, Ledger, Search, Shard, Summary, Totals};
 
 const USUAL: &str = "crash,pause,network,disk,clock";
 
 fn search(header: &str, faults: &str) -> Search {
-    Search::new(parsed(&format!("raftlab 1\n{header}\n")), faults.parse().unwrap()).unwrap()
+    raftlab::search::search(parsed(&format!("raftlab 1\n{header}\n")), faults.parse().unwrap())
+        .unwrap()
 }
 
 fn explored(search: &Search, runs: u64, shard: Shard) -> Summary {
@@ -21,7 +20,7 @@ fn found(header: &str, faults: &str) -> Finding {
 }
 
 fn goal(ignore: &str, keep_going: bool) -> Goal {
-    Goal { ignore: ignore.parse().unwrap(), keep_going }
+    Goal { ignore: raftlab::search::ignoring(ignore).unwrap(), keep_going }
 }
 
 fn assert_sound_but_for(ignore: &str, search: &Search, runs: u64) -> Summary {
@@ -45,7 +44,7 @@ fn assert_found(header: &str, faults: &str, seeds: u64, cause: &str) {
         assert!(finding.statements <= 20 && !text.contains("expect"), "{text}");
         assert_eq!(finding.statements, parsed(text).steps.len());
         assert_eq!(recognised.map(|cause| cause.id.as_str()), Some(cause), "{text}");
-        for text in [text, &finding.captioned()] {
+        for text in [text, &raftlab::search::captioned(&finding)] {
             assert_eq!(raftlab::run(text).unwrap().failure.unwrap().message, finding.message);
         }
     }
@@ -192,12 +191,14 @@ fn the_order_in_which_workers_answer_changes_nothing() {
 #[test]
 fn each_cause_that_has_a_card_is_recognised_in_it() {
     let gallery = scenarios_in("public/scenarios/library");
-    for Cause { id, gallery: file, .. } in Cause::all() {
+    for Cause { id, gallery: file, .. } in raftlab::search::causes() {
         let Some(file) = file else { continue };
         let (_, text) =
             gallery.iter().find(|(path, _)| path.file_stem().unwrap() == &*file).unwrap();
         let unexpected = text.replace("is panicked", "is down");
-        let named = Search::new(parsed(&unexpected), USUAL.parse().unwrap()).unwrap().own_finding();
+        let named = raftlab::search::search(parsed(&unexpected), USUAL.parse().unwrap())
+            .unwrap()
+            .own_finding();
         // This one gets stuck, and breaks nothing.
         assert_eq!(named, (id != "keep-old-snapshot").then_some(id));
     }
@@ -211,7 +212,7 @@ fn the_stale_read_of_a_demoted_leader_is_found_and_recognised() {
 
 #[test]
 fn a_finding_is_ignored_by_any_name_that_a_result_shows() {
-    let names = |list: &str| list.parse::<Ignore>().unwrap().names().join(" ");
+    let names = |list: &str| raftlab::search::ignoring(list).unwrap().names().join(" ");
     for written in [
         "removed-leader",
         " Removed-Leader, 3",
@@ -231,7 +232,7 @@ fn a_finding_is_ignored_by_any_name_that_a_result_shows() {
         "keep-old-snapshot panic:raft.rs:12"
     );
     for unknown in ["removed", "12-removed-leader", "0", "panic:", "panic:$(id)"] {
-        assert!(unknown.parse::<Ignore>().is_err(), "{unknown}");
+        assert!(raftlab::search::ignoring(unknown).is_err(), "{unknown}");
     }
 }
 

@@ -21,14 +21,14 @@ fn catch_up(session: &mut Session) {
 }
 
 fn opened(text: &str) -> Session {
-    let mut session = Session::open(Work::of(text, Time::ZERO), raftlab::run::Run::new);
+    let mut session = Session::open(Work::of(text, Time::ZERO), raftlab::run::start);
     catch_up(&mut session);
     session
 }
 
 /// Through the JSON that the browser stores. It has yet to simulate.
 fn reopened(work: &Work) -> Session {
-    Session::open(Work::from_json(&work.to_json()).unwrap(), raftlab::run::Run::new)
+    Session::open(Work::from_json(&work.to_json()).unwrap(), raftlab::run::start)
 }
 
 fn reloaded(session: &Session) -> Session {

@@ -22,7 +22,7 @@ pub fn parsed(text: &str) -> Scenario {
 
 /// Runs a scenario to its last line.
 pub fn finished(scenario: Scenario) -> Run {
-    let mut run = Run::new(scenario);
+    let mut run = raftlab::run::start(scenario);
     run.finish();
     run
 }

@@ -1,7 +1,7 @@
 //! The rest of the page: the model of etcd, and every view that the playground does not open on.
 //!
 //! The build moves all that only [`load`] reaches into a module of its own. To name one of these
-//! views or [`Run::new`] anywhere else brings its code back into the first download.
+//! views or [`raftlab::run::start`] anywhere else brings its code back into the first download.
 
 use crate::access::Spoken;
 use crate::diagnose::{Desk, Diagnose};
@@ -17,7 +17,6 @@ use crate::timeline::{self, Comparison};
 use crate::ui::effect;
 use crate::{dialogs, shell};
 use leptos::prelude::*;
-use raftlab::run::Run;
 use raftlab::story::calls_around;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
@@ -40,7 +39,7 @@ fn load(app: Owner) -> Result<Rest, SplitLoaderError> {
         teach::tutor().follow_runs();
         shell::listen_for_lessons(lab(), teach::tutor());
     });
-    Ok(Rest { draw, start: Run::new, demo: || teach::demo_episode(1) })
+    Ok(Rest { draw, start: raftlab::run::start, demo: || teach::demo_episode(1) })
 }
 
 fn draw(part: &Part) -> AnyView {

@@ -1,7 +1,8 @@
 //! A leader counts an entry as committed only once a quorum has synced it.
 
 use super::Breach;
-use crate::trace::{Index, NodeId, Position, Trace};
+use crate::scenario::Time;
+use crate::trace::{Config, Index, NodeId, Position, Trace};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -9,6 +10,8 @@ pub(super) struct Durable {
     highest_commit: Index,
     /// Each disk as its latest process left it. An honest acknowledgement may outlive a wipe.
     left: BTreeMap<NodeId, Position>,
+    /// By node, its members and, from the given time on, the members that have replaced them.
+    switches: Vec<(Config, Time, Config)>,
 }
 
 impl Durable {
@@ -23,6 +26,18 @@ impl Durable {
         }
     }
 
+    pub fn configured(&mut self, node: NodeId, trace: &Trace) {
+        self.switches.resize(self.switches.len().max(node.slot() + 1), Default::default());
+        let switch = &mut self.switches[node.slot()];
+        *switch = (switch.2, trace.state.time, trace.state[node].config);
+    }
+
+    /// A host that is only observed may commit and switch members in one callback, in either order.
+    fn members_just_left(&self, node: NodeId, trace: &Trace) -> Option<Config> {
+        let (old, time, _) = *self.switches.get(node.slot())?;
+        (time == trace.state.time && trace.settings.behavior.is_none()).then_some(old)
+    }
+
     pub fn committed(&mut self, id: NodeId, trace: &Trace) -> Option<Breach> {
         let Trace { state, logs, .. } = trace;
         let node = &state[id];
@@ -31,25 +46,35 @@ impl Durable {
         }
         self.highest_commit = node.commit;
         let entry = logs.ancestor(node.log.last, node.commit);
-        let synced = node.config.all_voters().filter(|voter| {
+        if !node.is_leader() {
+            return None;
+        }
+        let synced = state.all().filter(|voter| {
             logs.holds(state[voter].disk.last, entry)
                 || self.left.get(&voter).is_some_and(|disk| logs.holds(*disk, entry))
         });
-        if !node.is_leader() || node.config.is_quorum(synced) {
+        if node.config.is_quorum(synced)
+            || self.members_just_left(id, trace).is_some_and(|old| old.is_quorum(synced))
+        {
             return None;
         }
+        let synced = synced & node.config.all_voters();
         let only = if synced.is_empty() { "" } else { "only " };
         let unsynced = (node.config.all_voters() - synced)
             .filter(|voter| node.progress_of(voter).matched >= entry.index);
+        let risk = if unsynced.is_empty() {
+            "That is no majority".to_owned()
+        } else {
+            format!("{} acknowledged it without having synced it", trace.names(unsynced))
+        };
         Some(Breach {
             message: format!(
-                "{} counted #{} ({}) as committed when {only}{} had it on disk. {} acknowledged \
-                 it without having synced it, so a power cut could lose it.",
+                "{} counted #{} ({}) as committed when {only}{} had it on disk. {risk}, so a power \
+                 cut could lose it.",
                 trace.name(id),
                 entry.index,
                 trace.entry_label(logs.entry(entry)?),
                 trace.names(synced),
-                trace.names(unsynced),
             ),
             nodes: unsynced.with(id),
             entry: Some(entry.index),

@@ -101,6 +101,9 @@ impl Checkers {
                     it.applied.applied(node, index, entry, trace)
                 });
             }
+            Event::Configured { node, .. } => {
+                self.history(node, trace).durable.configured(node, trace)
+            }
             Event::Process { node, .. } => self.history(node, trace).durable.note_disk(node, trace),
             Event::Server(ref event) => {
                 if let ServerEvent::Serving { node, is_serving: true } = **event {

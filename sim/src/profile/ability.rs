@@ -1,6 +1,6 @@
 //! The things that a host may leave out, and the lines of a scenario that need each.
 
-use crate::scenario::{NodeAction, Reads, Request, Setting, Statement, Timers};
+use crate::scenario::{DiskFault, NodeAction, Reads, Request, Setting, Statement, Timers};
 
 /// Something that a host can do beyond electing a leader and taking writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub enum Ability {
     FlowControl,
     /// It takes as long to apply an entry as `apply NODE latency` says.
     SlowApply,
+    /// It copes with a disk that fails a write or a sync, tears a write, or reads back wrong.
+    DiskErrors,
     /// It writes the logs of `preload` lines to its disk.
     Preload,
     /// It runs the commands that a scenario types at a prompt.
@@ -56,6 +58,7 @@ impl Ability {
             Ability::ManualTimers => "manual timers",
             Ability::FlowControl => "flow control to set",
             Ability::SlowApply => "state machine that can be slowed down",
+            Ability::DiskErrors => "handling of disk errors",
             Ability::Preload => "way to preload a log",
             Ability::Commands => "commands to type at a prompt",
             Ability::Addresses => "addresses",
@@ -68,6 +71,8 @@ impl Ability {
             Statement::Node(NodeAction::Campaign, _) => Ability::Campaign,
             Statement::Node(NodeAction::Transfer, _) => Ability::Transfer,
             Statement::Node(NodeAction::Snapshot, _) => Ability::Snapshots,
+            Statement::DiskFault { fault: DiskFault::Stall | DiskFault::Heal, .. } => return None,
+            Statement::DiskFault { .. } => Ability::DiskErrors,
             Statement::ApplyLatency(..) => Ability::SlowApply,
             Statement::Command { .. } => Ability::Commands,
             Statement::Client { request, .. } => match request {

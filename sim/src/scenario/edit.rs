@@ -80,6 +80,7 @@ impl Statement {
             Statement::Let { node, .. }
             | Statement::Node(_, node)
             | Statement::DiskLatency(node, _)
+            | Statement::DiskFault { node, .. }
             | Statement::ApplyLatency(node, _)
             | Statement::Clock(node, _)
             | Statement::ClockAhead(node, _)
@@ -99,7 +100,13 @@ impl Statement {
             Statement::Client { request, via, .. } => {
                 request.nodes_mut().into_iter().chain(via).collect()
             }
-            _ => Vec::new(),
+            Statement::Wait(_)
+            | Statement::Say(_)
+            | Statement::Teach(_)
+            | Statement::Set(_)
+            | Statement::Heal(None)
+            | Statement::Await
+            | Statement::Load(_) => Vec::new(),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::reader::{LEARNER, Parsed, Reader};
 use super::{
-    Condition, Filter, MessageAction, NodeRef, ParseError, Rate, Request, Setting, Statement,
-    Teaching, Time,
+    Condition, DiskFault, Filter, MessageAction, NodeRef, ParseError, Rate, Request, Setting,
+    Statement, Teaching,
 };
 use crate::limits;
 
@@ -22,8 +22,12 @@ const STATEMENTS: &[(&str, ReadStatement)] = &[
         None => Ok(Statement::Heal(None)),
     }),
     ("link", read_link),
-    ("disk", |r| read_delay(r, Statement::DiskLatency)),
-    ("apply", |r| read_delay(r, Statement::ApplyLatency)),
+    ("disk", read_disk),
+    ("apply", |r| {
+        let node = r.node()?;
+        r.require("latency")?;
+        Ok(Statement::ApplyLatency(node, r.duration()?))
+    }),
     ("clock", read_clock),
     ("put", |r| {
         let (key, value) = (r.text("a key")?, r.text("a value")?);
@@ -176,10 +180,15 @@ pub(super) fn read_filter(reader: &mut Reader, action: MessageAction) -> Parsed<
     }
 }
 
-fn read_delay(reader: &mut Reader, make: fn(NodeRef, Time) -> Statement) -> Parsed<Statement> {
+fn read_disk(reader: &mut Reader) -> Parsed<Statement> {
     let node = reader.node()?;
-    reader.require("latency")?;
-    Ok(make(node, reader.duration()?))
+    if let Some(latency) = reader.after("latency", Reader::duration)? {
+        return Ok(Statement::DiskLatency(node, latency));
+    }
+    let fault = reader.keyword("what happens to the disk")?;
+    let has_place = matches!(fault, DiskFault::Tear | DiskFault::Corrupt);
+    let at = if has_place { reader.after("at", Reader::percent)? } else { None };
+    Ok(Statement::DiskFault { node, fault, at })
 }
 
 fn read_clock(reader: &mut Reader) -> Parsed<Statement> {

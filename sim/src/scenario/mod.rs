@@ -51,7 +51,9 @@ pub use preload::Preload;
 pub use print::Quoted;
 pub use setting::{OnRemoval, Reads, Setting, Timers};
 pub use settings::Settings;
-pub use statement::{Filter, MessageAction, MessageKind, NodeAction, NodeRef, Request, Statement};
+pub use statement::{
+    DiskFault, Filter, MessageAction, MessageKind, NodeAction, NodeRef, Request, Statement,
+};
 pub use teaching::{Subject, Teaching};
 pub use units::{Latency, Percent, Rate, Time};
 pub use warning::{Warning, warnings};

@@ -169,6 +169,9 @@ impl Display for Statement {
             }
             Statement::Messages(action, filter) => write!(f, "{action} {filter}"),
             Statement::DiskLatency(node, time) => write!(f, "disk {node} latency {time}"),
+            Statement::DiskFault { node, fault, at } => {
+                write!(f, "disk {node} {fault}").and_then(|()| labelled(f, "at", at))
+            }
             Statement::ApplyLatency(node, time) => write!(f, "apply {node} latency {time}"),
             Statement::ClockAhead(node, time) => write!(f, "clock {node} ahead {time}"),
             Statement::Clock(node, rate) => write!(f, "clock {node} rate {rate}"),

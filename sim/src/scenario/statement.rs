@@ -31,6 +31,12 @@ pub enum Statement {
     },
     Messages(MessageAction, Filter),
     DiskLatency(NodeRef, Time),
+    /// `at` is where a write is torn or a block is damaged, if chance is not to decide that.
+    DiskFault {
+        node: NodeRef,
+        fault: DiskFault,
+        at: Option<Percent>,
+    },
     ApplyLatency(NodeRef, Time),
     Clock(NodeRef, Rate),
     /// Sets the wall clock, which Raft never reads.
@@ -139,6 +145,16 @@ keywords! {
     }
 }
 keywords! {
+    DiskFault {
+        Stall = "stall",
+        FailWrite = "fail-write",
+        FailSync = "fail-sync",
+        Tear = "tear",
+        Corrupt = "corrupt",
+        Heal = "heal",
+    }
+}
+keywords! {
     MessageAction {
         Hold = "hold",
         Deliver = "deliver",
@@ -148,22 +164,39 @@ keywords! {
     }
 }
 keywords! {
-    /// The message types of raft-rs that cross a network.
+    /// What a message is for. A scenario's filters spell the kinds as raft-rs does.
+    #[non_exhaustive]
     MessageKind {
+        /// A write that a follower forwards to its leader.
         Propose = "MsgPropose",
+        /// The paper's AppendEntries.
         Append = "MsgAppend",
+        /// The answer to an append.
         AppendResponse = "MsgAppendResponse",
+        /// The paper's RequestVote.
         Vote = "MsgRequestVote",
+        /// The answer to a vote request.
         VoteResponse = "MsgRequestVoteResponse",
+        /// The paper's InstallSnapshot.
         Snapshot = "MsgSnapshot",
+        /// A leader's sign of life, with no entries.
         Heartbeat = "MsgHeartbeat",
+        /// The answer to a heartbeat.
         HeartbeatResponse = "MsgHeartbeatResponse",
+        /// A request that the leader hand over.
         TransferLeader = "MsgTransferLeader",
+        /// The leader's order to campaign at once.
         TimeoutNow = "MsgTimeoutNow",
+        /// A follower asks how far it must apply before it answers a read.
         ReadIndex = "MsgReadIndex",
+        /// The answer to that.
         ReadIndexResponse = "MsgReadIndexResp",
+        /// A node asks whether it could win an election.
         PreVote = "MsgRequestPreVote",
+        /// The answer to a pre-vote request.
         PreVoteResponse = "MsgRequestPreVoteResponse",
+        /// Any other message of a host's.
+        Other = "MsgOther",
     }
 }
 

@@ -47,6 +47,12 @@ impl Time {
     }
 }
 
+impl From<Time> for std::time::Duration {
+    fn from(time: Time) -> std::time::Duration {
+        std::time::Duration::from_micros(time.0)
+    }
+}
+
 impl Add for Time {
     type Output = Time;
     fn add(self, other: Time) -> Time {

@@ -3,6 +3,7 @@
 use super::words::subject;
 use super::{Line, Scene, Topic};
 use crate::Behavior;
+use crate::run::guard;
 use crate::scenario::{MessageAction, ViolationKind};
 use crate::trace::{
     Event, LinkChange, Machine, NodeId, NodeSet, ProcessStatus, counted, listed, span,
@@ -48,10 +49,23 @@ pub(super) fn process(
             "stops",
             "It syncs its disk first. The others notice only that it falls silent.".to_owned(),
         ),
+        ProcessStatus::Crashed if let Some(error) = scene.error_of(id) => {
+            let text = format!("{name} exits with an error: {error}.");
+            return (scene.about(Topic::Fault, id, text, losses(scene, id)), false);
+        }
         ProcessStatus::Crashed => ("crashes", losses(scene, id)),
         ProcessStatus::Panicked => {
-            let text = format!("{name} panics: {}", node.panic.as_deref().unwrap_or_default());
-            let why = "raft-rs found that one of its own assumptions no longer holds, and ended the process.";
+            let message = node.panic.as_deref().unwrap_or_default();
+            let (verb, why) = match (guard::library_in(message), guard::place_in(message)) {
+                (Some(_), _) => (
+                    "panics",
+                    "raft-rs found that one of its own assumptions no longer holds, and ended the \
+                     process.",
+                ),
+                (None, None) if !scene.knows_rules() => ("fails", "The world ends its process."),
+                (None, _) => ("panics", "That ends its process."),
+            };
+            let text = format!("{name} {verb}: {message}");
             return (scene.about(Topic::Fault, id, text, why), false);
         }
     };
@@ -62,7 +76,14 @@ pub(super) fn process(
 /// What a crash takes from a node.
 fn losses(scene: Scene, id: NodeId) -> String {
     let node = &scene.state[id];
-    let kept = scene.trace.logs.shared(node.log.last, node.disk.last);
+    // A torn write may have left more than was synced.
+    let left = scene.following.iter().rev().find_map(|event| match *event {
+        Event::Synced { node: own, index, term, .. } if own == id => {
+            scene.trace.logs.find_in(node.log.last, index, term)
+        }
+        _ => None,
+    });
+    let kept = scene.trace.logs.shared(node.log.last, left.unwrap_or(node.disk.last));
     let entries = (kept < node.log.last.index).then(|| span(kept + 1, node.log.last.index));
     let (old, new) = (node.raft_state, scene.next_state(id).unwrap_or(node.raft_state));
     let term = (new.term < old.term).then(|| format!("its term {}", old.term));
@@ -73,7 +94,9 @@ fn losses(scene: Scene, id: NodeId) -> String {
         return "Its disk keeps what was synced. The others notice only that it falls silent."
             .to_owned();
     }
-    format!("It loses what it had not synced: {}.", listed(lost))
+    let what =
+        if scene.knows_rules() { "what it had not synced" } else { "what it cannot read back" };
+    format!("It loses {what}: {}.", listed(lost))
 }
 
 pub(super) fn wiped(scene: Scene, id: NodeId) -> Option<Line> {

@@ -28,6 +28,7 @@ pub fn label(message: &Message) -> String {
         (Kind::TransferLeader, _) => "hand over",
         (Kind::TimeoutNow, _) => "campaign now",
         (Kind::ReadIndex, _) => "read?",
+        (Kind::Other, _) => "message",
     };
     word.to_owned()
 }
@@ -73,6 +74,7 @@ pub fn describe(trace: &Trace, message: &Message) -> String {
         (Kind::Propose, _) => format!("A client brought me “{call}”. You lead: take it."),
         (Kind::ReadIndex, _) => format!("How far must I apply before I answer “{call}”?"),
         (Kind::ReadIndexResponse, _) => format!("Answer “{call}” once you have applied #{index}."),
+        (Kind::Other, _) => "This message is no part of Raft.".to_owned(),
         (Kind::TransferLeader, _) => "Please hand over the lead.".to_owned(),
         (Kind::TimeoutNow, _) => {
             "Your log is complete. Campaign now, without waiting for your timer.".to_owned()

@@ -3,6 +3,7 @@
 mod campaigns;
 mod clients;
 mod conflict;
+mod disks;
 mod elections;
 mod entries;
 mod faults;
@@ -70,9 +71,9 @@ pub type Narrator = fn(Scene, &Event) -> ControlFlow<Option<Line>>;
 #[derive(Default)]
 pub struct Story {
     pub lines: Vec<Line>,
-    pub narrator: Option<Narrator>,
+    narrator: Option<Narrator>,
     /// A search reads no story, and saves the work.
-    pub is_muted: bool,
+    pub(crate) is_muted: bool,
     /// By how much lines have been longer than any sentence of ours.
     quoted_bytes: usize,
     open_calls: clients::OpenCalls,
@@ -81,6 +82,10 @@ pub struct Story {
 }
 
 impl Story {
+    pub(crate) fn told_by(narrator: Option<Narrator>) -> Story {
+        Story { narrator, ..Story::default() }
+    }
+
     /// The present at `now`, when the run's state is `state`.
     pub fn status(&self, trace: &Trace, state: &State, now: Time) -> Present {
         if trace.settings.behavior.is_none() {
@@ -106,7 +111,7 @@ impl Story {
     }
 
     /// Tells the event at `place` among those of one step. `trace` does not hold it yet.
-    pub fn observe(&mut self, time: Time, step: &[Event], place: usize, trace: &Trace) {
+    pub(crate) fn observe(&mut self, time: Time, step: &[Event], place: usize, trace: &Trace) {
         if self.is_muted || self.has_ended() {
             return;
         }
@@ -139,7 +144,7 @@ impl Story {
         }
     }
 
-    pub fn tell_violation(&mut self, violation: &Violation, settings: &Settings) {
+    pub(crate) fn tell_violation(&mut self, violation: &Violation, settings: &Settings) {
         let Violation { kind, time, cursor, ref breach } = *violation;
         self.broken_at.get_or_insert(cursor);
         let text = format!("Safety is broken ({kind}). {}", breach.message);
@@ -188,6 +193,8 @@ fn tell_of_world(scene: Scene, event: &Event) -> Option<Line> {
         Event::Load(rate) => clients::load(scene, rate),
         Event::Wiped { node } => faults::wiped(scene, node),
         Event::Machine { node, machine } => faults::machine(scene, node, machine),
+        Event::DiskFault { node, fault } => disks::broken(scene, node, fault),
+        Event::DiskDamaged { node, ref text } => disks::damaged(scene, node, text),
         Event::Links(ref change) => faults::links(scene, change),
         Event::Handled { action, ref filter, count } => {
             faults::handled(scene, action, filter, count)

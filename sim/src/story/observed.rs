@@ -15,11 +15,13 @@ pub(super) fn tell(scene: Scene, event: &Event) -> Option<Line> {
         Event::StateChanged { node, raft_state } if state[node].is_running() => {
             changes_state(scene, node, raft_state)
         }
-        Event::Appended { node, index, .. } if index <= state[node].log.last.index => {
-            let dropped = contents(scene, node, index, state[node].log.last.index);
-            let text = format!("{} drops {dropped} for other entries.", running(node)?);
-            scene.about(Topic::Replication, node, text, "")
-        }
+        Event::Truncated { node, last } => drops(scene, node, last + 1, ""),
+        Event::Appended { node, index, entry } if index <= state[node].log.last.index => drops(
+            scene,
+            node,
+            index,
+            &format!(", and has {} as #{index}", trace.entry_label(entry)),
+        ),
         Event::Appended { node, index, entry }
             if state[node].is_leader()
                 && entry.payload != Payload::Empty
@@ -50,6 +52,13 @@ pub(super) fn tell(scene: Scene, event: &Event) -> Option<Line> {
         }
         _ => super::tell_of_world(scene, event),
     }
+}
+
+fn drops(scene: Scene, id: NodeId, first: Index, sequel: &str) -> Option<Line> {
+    let (node, name) = (&scene.state[id], scene.name(id));
+    let dropped = contents(scene, id, first, node.log.last.index.max(first));
+    let verb = if node.is_running() { "drops" } else { "would start without" };
+    scene.about(Topic::Replication, id, format!("{name} {verb} {dropped}{sequel}."), "")
 }
 
 fn changes_state(scene: Scene, id: NodeId, new: RaftState) -> Option<Line> {

@@ -67,6 +67,14 @@ impl<'a> Scene<'a> {
         })
     }
 
+    /// The error with which the node's process has given up in this step.
+    pub fn error_of(&self, id: NodeId) -> Option<&'a str> {
+        self.earlier.iter().find_map(|event| match event {
+            Event::GaveUp { node, error } if *node == id => Some(error.as_str()),
+            _ => None,
+        })
+    }
+
     /// Whether the node has applied its own removal in this step.
     pub fn has_just_left(&self, id: NodeId) -> bool {
         self.earlier.iter().any(|event| {

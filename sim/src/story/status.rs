@@ -145,6 +145,9 @@ impl Status<'_> {
                 };
                 format!("It may lose the lead before a write commits: {cause}.")
             }
+            Doubt::FaultyDisks(nodes) => {
+                format!("Writes may fail: {} a faulty disk.", subject(trace, nodes, "has", "have"))
+            }
             Doubt::CheckQuorum => format!(
                 "It may step down before a write commits: check-quorum wants answers from a \
                  majority every {}, and they may come too late.",

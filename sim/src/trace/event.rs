@@ -5,7 +5,7 @@ use super::{
     Machine, NodeId, NodeSet, Operation, ProcessStatus, Progress, RaftState, ServerEvent, Term,
     Tuning, Value,
 };
-use crate::scenario::{MessageAction, MessageKind, Rate, Time};
+use crate::scenario::{DiskFault, MessageAction, MessageKind, Rate, Time};
 use serde::{Deserialize, Serialize};
 
 /// Counted from 0 in the order sent.
@@ -51,7 +51,7 @@ pub enum Event {
         granted: NodeSet,
         refused: NodeSet,
     },
-    /// What raft-rs made of the message just delivered, where that is worth telling.
+    /// What the node made of the message just delivered, where that is worth telling.
     Judged {
         node: NodeId,
         verdict: Verdict,
@@ -197,6 +197,27 @@ pub enum Event {
         scope: Scope,
         reason: String,
     },
+
+    /// The log now ends at `last`, and nothing has taken the place of what followed.
+    Truncated {
+        node: NodeId,
+        last: Index,
+    },
+    /// A statement breaks or heals the node's disk.
+    DiskFault {
+        node: NodeId,
+        fault: DiskFault,
+    },
+    /// Such a fault strikes. The text is a sentence with no capital and no full stop.
+    DiskDamaged {
+        node: NodeId,
+        text: String,
+    },
+    /// The process is about to end, because of an error that its disk has caused.
+    GaveUp {
+        node: NodeId,
+        error: String,
+    },
 }
 
 /// How much an [`Event::Unjudged`] hides from the checkers.
@@ -222,7 +243,7 @@ impl Event {
     }
 }
 
-/// The fields of raft-rs's message that tell what it is for.
+/// What a message is for, as its host has described it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub from: NodeId,

@@ -4,26 +4,46 @@ use super::{CallId, Cursor};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// A term of Raft's.
 pub type Term = u32;
+/// An entry's place in a log, counted from 1.
 pub type Index = u32;
 
+/// An entry as the trace knows it. The checkers take two entries to be the same if they are equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Entry {
+    /// The term in which a leader took it.
     pub term: Term,
+    /// What it holds.
     pub payload: Payload,
 }
 
+impl Entry {
+    /// An entry of this term that holds this.
+    #[inline]
+    pub fn new(term: Term, payload: Payload) -> Entry {
+        Entry { term, payload }
+    }
+}
+
+/// What an entry holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Payload {
+    /// Nothing, as in the entry that a new leader adds.
     Empty,
+    /// Whatever a `preload` line stands for.
     Preloaded,
-    /// A write or a membership change.
+    /// A client's call.
     Call(CallId),
-    /// raft-rs's own exit from a joint configuration.
+    /// The leader's own exit from a joint configuration.
     AutoLeave,
-    /// One of an embedding server's own, with the number of the text that describes it.
+    /// Something of the host's own.
     Labelled {
+        /// The number of the text that describes it.
         text: u32,
+        /// Whether it changes the members.
         is_change: bool,
     },
 }
@@ -149,20 +169,30 @@ impl Logs {
         self.forks.get(&(parent, entry)).map(|&strand| Position { strand, ..next })
     }
 
-    pub(super) fn insert(&mut self, parent: Position, entry: Entry, is_change: bool, born: Cursor) {
-        if self.child(parent, entry).is_some() {
-            return;
+    /// Returns the entry's place, whether or not it was there before.
+    pub(crate) fn insert(
+        &mut self,
+        parent: Position,
+        entry: Entry,
+        is_change: bool,
+        born: Cursor,
+    ) -> Position {
+        if let Some(known) = self.child(parent, entry) {
+            return known;
         }
+        let mut new = Position { index: parent.index + 1, ..parent };
         let strand = &mut self.strands[parent.strand as usize];
         if strand.parent.index + strand.entries.len() as Index == parent.index {
             strand.entries.push((entry, born));
         } else {
-            self.forks.insert((parent, entry), self.strands.len() as u32);
+            new.strand = self.strands.len() as u32;
+            self.forks.insert((parent, entry), new.strand);
             self.strands.push(Strand { parent, entries: vec![(entry, born)] });
         }
-        if is_change && let Some(change) = self.child(parent, entry) {
-            let place = self.changes.partition_point(|other| other.index <= change.index);
-            self.changes.insert(place, change);
+        if is_change {
+            let place = self.changes.partition_point(|other| other.index <= new.index);
+            self.changes.insert(place, new);
         }
+        new
     }
 }

@@ -1,19 +1,35 @@
-//! Nodes, sets of them, and what one node believes.
+//! Nodes, sets of them, and the state of one node.
 
 use super::{Index, Term};
-use crate::scenario::{Rate, Time};
+use crate::scenario::{Rate, Settings, Time};
 use serde::{Deserialize, Serialize};
 use std::ops::{BitAnd, BitOr, Sub};
 
-/// A node's place in the order declared.
+/// A node, by its place in the order declared, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NodeId(pub u8);
 
 impl NodeId {
+    /// The node that a host knows by this ID. `None` for 0, and for more than the limit of nodes.
+    #[inline]
+    pub fn from_number(id: u64) -> Option<NodeId> {
+        (1..=crate::limits::NODES as u64).contains(&id).then(|| NodeId(id as u8 - 1))
+    }
+
+    /// The ID by which a host knows it, counted from 1.
+    #[inline]
+    pub fn number(self) -> u64 {
+        u64::from(self.0) + 1
+    }
+
+    /// The node at this place in a list of all nodes.
+    #[inline]
     pub fn from_slot(slot: usize) -> NodeId {
         NodeId(slot as u8)
     }
 
+    /// Its place in a list of all nodes.
+    #[inline]
     pub fn slot(self) -> usize {
         self.0.into()
     }
@@ -106,6 +122,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// The members that hold from the entry at `index` on.
+    pub fn new(voters: NodeSet, outgoing: NodeSet, learners: NodeSet, index: Index) -> Config {
+        Config { voters, outgoing, learners, index }
+    }
+
     pub fn is_joint(&self) -> bool {
         !self.outgoing.is_empty()
     }
@@ -191,12 +212,28 @@ pub struct RaftState {
     pub transferee: Option<NodeId>,
 }
 
+impl RaftState {
+    /// The state of a node that is not handing over.
+    #[inline]
+    pub fn new(role: Role, term: Term, vote: Option<NodeId>, leader: Option<NodeId>) -> RaftState {
+        RaftState { term, role, vote, leader, transferee: None }
+    }
+}
+
 /// What a leader knows of one member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
     pub matched: Index,
     pub next: Index,
     pub flow: Flow,
+}
+
+impl Progress {
+    /// A member that has acknowledged `matched`, and is to get `next` next.
+    #[inline]
+    pub fn new(matched: Index, next: Index, flow: Flow) -> Progress {
+        Progress { matched, next, flow }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -214,6 +251,14 @@ pub struct Tuning {
     pub election_ticks: u64,
     pub pre_vote: bool,
     pub check_quorum: bool,
+}
+
+impl Tuning {
+    /// As the settings give it.
+    pub fn of(settings: &Settings) -> Tuning {
+        let Settings { heartbeat, pre_vote, check_quorum, .. } = *settings;
+        Tuning { heartbeat, election_ticks: settings.election_ticks(), pre_vote, check_quorum }
+    }
 }
 
 /// When the work ends that a machine had begun before its speed was changed.

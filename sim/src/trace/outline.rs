@@ -1,7 +1,7 @@
 //! A run at a glance, for the timeline: each node's roles, the faults, and when writes could commit.
 
 use super::{Cursor, Event, LinkChange, NodeId, NodeSet, ProcessStatus, Role, State, Term};
-use crate::scenario::Time;
+use crate::scenario::{DiskFault, Time};
 
 /// A value that holds from `start` until the next span's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +59,8 @@ impl Outline {
                 self.note_role(node, after);
             }
             Event::Wiped { .. } => fault("wiped"),
+            Event::DiskFault { fault: DiskFault::Heal, .. } => {}
+            Event::DiskFault { .. } => fault("disk fault"),
             Event::Links(ref change) => {
                 match change {
                     LinkChange::Partition(_) => fault("partition"),

@@ -5,7 +5,7 @@ use super::{
     Log, Logs, Machine, MessageId, NodeId, NodeSet, Payload, Position, ProcessStatus, Progress,
     RaftState, Role, Server, Term, Transit, Tuning,
 };
-use crate::scenario::{MessageKind, Rate, Time};
+use crate::scenario::{DiskFault, MessageKind, Rate, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
@@ -59,6 +59,8 @@ pub struct NodeState {
     /// When its election timer runs out, and how long that timer is.
     pub timer: Option<(Time, Time)>,
     pub machine: Machine,
+    /// Whether a statement has broken its disk, and none has healed it since.
+    pub has_faulty_disk: bool,
     pub backlog: Backlog,
     pub tuning: Tuning,
     /// Logs of different lineages have nothing to do with each other.
@@ -175,7 +177,11 @@ impl State {
             }
             Event::Synced { node, compacted, index, term } => {
                 let last = self.locate(node, index, term, logs);
-                (self[node].disk, self[node].has_unsynced_vote) = (Log { compacted, last }, false);
+                let node = &mut self[node];
+                (node.disk, node.has_unsynced_vote) = (Log { compacted, last }, false);
+                if !node.is_running() {
+                    node.log = node.disk;
+                }
             }
             Event::Applied { node, index, entry, wrote } => {
                 self[node].applied = index;
@@ -196,17 +202,34 @@ impl State {
                 let node = &mut self[node];
                 (node.applied, node.snapshot, node.store) = (applied, applied, store.clone());
             }
+            Event::Truncated { node, last } => {
+                let log = &mut self[node].log;
+                (log.last, log.compacted) =
+                    (logs.ancestor(log.last, last), log.compacted.min(last));
+            }
+            Event::DiskFault { node, fault } => {
+                self[node].has_faulty_disk = fault != DiskFault::Heal
+            }
             Event::Load(rate) => self.load = rate,
             Event::Declared { .. } => self.nodes.push(NodeState::default()),
             Event::Process { node, status } => self.set_status(node, status),
             Event::Panicked { node, ref message } => self[node].panic = Some(message.clone()),
             Event::Wiped { node } | Event::Mounted { node } => {
-                let NodeState { status, started, machine, panic, lineage, server, .. } =
-                    std::mem::take(&mut self[node]);
+                let NodeState {
+                    status,
+                    started,
+                    machine,
+                    has_faulty_disk,
+                    panic,
+                    lineage,
+                    server,
+                    ..
+                } = std::mem::take(&mut self[node]);
                 self[node] = NodeState {
                     status,
                     started,
                     machine,
+                    has_faulty_disk,
                     panic,
                     lineage,
                     server,
@@ -245,6 +268,8 @@ impl State {
             | Event::TimedOut { .. }
             | Event::ToldToCampaign { .. }
             | Event::Handled { .. }
+            | Event::DiskDamaged { .. }
+            | Event::GaveUp { .. }
             | Event::Judged { .. }
             | Event::Called { .. }
             | Event::Submitted { .. }

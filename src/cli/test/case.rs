@@ -2,7 +2,6 @@
 
 use super::files::BadInput;
 use crate::cli::input::{self, Source};
-use raftlab::run::Run;
 use raftlab::scenario::Scenario;
 use raftlab::{Failure, NotJudged, Outcome};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -55,7 +54,8 @@ impl ScenarioFile {
         let (start, mut scenario) = (Instant::now(), self.scenario.clone());
         scenario.header.seed = seed;
         // A bug in Raftlab must not cost the results of the other runs.
-        let outcome = catch_unwind(AssertUnwindSafe(|| Outcome::of(&mut Run::new(scenario))));
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| Outcome::of(&mut raftlab::run::start(scenario))));
         let status = match outcome {
             Ok(Ok(outcome)) => Status::of(outcome, is_strict),
             Ok(Err(limit)) => Status::Error(format!("line {}: {}", limit.line, limit.message)),

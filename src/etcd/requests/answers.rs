@@ -6,14 +6,14 @@ use crate::etcd::process::Phase;
 use crate::etcd::rpc::{Failure, Reply, Request, Status};
 use crate::etcd::store::Range;
 use crate::etcd::{Etcd, duration, tell};
-use crate::sim::Sim;
 use crate::trace::{NodeId, ServerEvent};
+use raftlab_sim::world::World;
 
 impl Etcd {
     /// Answers a request, if it is still open at this member.
     pub(in crate::etcd) fn answer(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         asker: Asker,
         result: Result<Reply, Failure>,
@@ -26,42 +26,44 @@ impl Etcd {
             return;
         };
         let Pending { request, is_v2, began, .. } = pending;
-        let result = result.map(|reply| self.complete(sim, node, &request, reply));
+        let result = result.map(|reply| self.complete(node, &request, reply));
         let timeout = self.at(node).config.request_timeout();
         match (&request, &result) {
-            (Request::Publish, Ok(_)) => return self.begin_serving(sim, node),
+            (Request::Publish, Ok(_)) => return self.begin_serving(world, node),
             (Request::Publish, &Err(Failure::Server(error))) => {
                 let own = self.at(node).attributes();
-                self.log(sim, node).publish_failed(&own, timeout, error);
-                self.explain_unpublished(sim, node);
-                return self.publish(sim, node);
+                self.log(world, node).publish_failed(&own, timeout, error);
+                self.explain_unpublished(world, node);
+                return self.publish(world, node);
             }
             (&Request::MoveLeader(transferee), Ok(_)) => {
-                self.log(sim, node).transfer_finished(transferee, duration(sim.now - began))
+                self.log(world, node).transfer_finished(transferee, duration(world.now() - began))
             }
-            (Request::Snapshot, Ok(_)) => self.log(sim, node).sent_database(),
+            (Request::Snapshot, Ok(_)) => self.log(world, node).sent_database(),
             (Request::Health | Request::V2Leader, Err(_)) if is_v2 => {}
             (Request::Reconfigure(change), &Err(Failure::Server(error))) if is_v2 => {
-                self.log(sim, node).v2_error(Some(change), error)
+                self.log(world, node).v2_error(Some(change), error)
             }
-            (_, &Err(Failure::Server(error))) if is_v2 => self.log(sim, node).v2_error(None, error),
+            (_, &Err(Failure::Server(error))) if is_v2 => {
+                self.log(world, node).v2_error(None, error)
+            }
             (_, Err(Failure::Server(ServerError::TimedOut))) if request.is_read() => {
-                self.log(sim, node).read_timed_out(timeout)
+                self.log(world, node).read_timed_out(timeout)
             }
             _ => {}
         }
         if let Asker::Call(call) = asker {
-            self.answer_call(sim, call, &request, &result);
+            self.answer_call(world, call, &request, &result);
         }
         if matches!(request, Request::MoveLeader(_)) && self.at(node).phase == Phase::Stopping {
-            return self.finish_stopping(sim, node, result.is_ok());
+            return self.finish_stopping(world, node, result.is_ok());
         }
-        self.answer_session(sim, asker, result);
+        self.answer_session(world, asker, result);
     }
 
     /// Fills in what the member reads from its own state.
-    fn complete(&self, sim: &Sim, node: NodeId, request: &Request, mut reply: Reply) -> Reply {
-        let (process, raft) = (&self.processes[&node], sim.raft(node));
+    fn complete(&self, node: NodeId, request: &Request, mut reply: Reply) -> Reply {
+        let (process, raft) = (&self.processes[&node], self.raft(node));
         let store = &process.store;
         match request {
             Request::Get { range, .. } => reply.keys = store.keys.get(range),
@@ -85,8 +87,8 @@ impl Etcd {
         reply
     }
 
-    fn begin_serving(&mut self, sim: &mut Sim, node: NodeId) {
-        self.set_log_clock(sim, node);
+    fn begin_serving(&mut self, world: &mut World, node: NodeId) {
+        self.set_log_clock(world, node);
         let process = self.at(node);
         process.log.published(
             &process.attributes(),
@@ -95,13 +97,13 @@ impl Etcd {
         );
         if process.phase == Phase::Unpublished {
             process.phase = Phase::Serving;
-            tell(sim, ServerEvent::Serving { node, is_serving: true });
+            tell(world, ServerEvent::Serving { node, is_serving: true });
         }
         let (lineage, keys) = (process.lineage as usize, process.store.keys.clone());
         if !std::mem::replace(&mut self.lineages[lineage].has_served, true) {
-            sim.file_bytes += keys.bytes();
+            world.memory().take(keys.bytes());
             self.lineages[lineage].newest = keys;
-            self.explain_losses(sim, node);
+            self.explain_losses(world, node);
         }
     }
 }

@@ -13,9 +13,10 @@ use super::process::{Alarm, Phase};
 use super::rpc::{Failure, Reply, Request};
 use super::version::Change;
 use super::{Etcd, span};
+use crate::host::wire::Content;
 use crate::scenario::Time;
-use crate::sim::{Content, Sim};
 use crate::trace::{CallId, NodeId};
+use raftlab_sim::world::World;
 
 /// How long `/health` waits for its read.
 const HEALTH_TIMEOUT: Time = Time::from_secs(1);
@@ -84,20 +85,20 @@ impl Request {
 }
 
 impl Etcd {
-    pub(super) fn publish(&mut self, sim: &mut Sim, node: NodeId) {
+    pub(super) fn publish(&mut self, world: &mut World, node: NodeId) {
         let asker = Asker::Ticket(self.ticket());
-        self.serve(sim, node, asker, Request::Publish, true);
+        self.serve(world, node, asker, Request::Publish, true);
     }
 
     pub(super) fn serve(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         asker: Asker,
         mut request: Request,
         is_v2: bool,
     ) {
-        let verdict = self.vet(sim, node, &mut request, is_v2);
+        let verdict = self.vet(world, node, &mut request, is_v2);
         let process = self.at(node);
         let timeout = match request {
             Request::Health if is_v2 => HEALTH_TIMEOUT,
@@ -110,24 +111,29 @@ impl Etcd {
             _ => span(process.config.request_timeout()),
         };
         let needs_raft = request.needs_raft();
-        let pending =
-            Pending { request, is_v2, began: sim.now, deadline: sim.now + timeout, is_sent: false };
+        let pending = Pending {
+            request,
+            is_v2,
+            began: world.now(),
+            deadline: world.now() + timeout,
+            is_sent: false,
+        };
         process.requests.pending.insert(asker, pending);
         if verdict.is_err() || !needs_raft {
-            return self.answer(sim, node, asker, verdict.map(|()| Reply::default()));
+            return self.answer(world, node, asker, verdict.map(|()| Reply::default()));
         }
         process.requests.unsent.push_back(asker);
         // The monitor's round is soon enough for a load's thousands of writes.
         if !matches!(asker, Asker::Call(_)) || self.is_awaited(asker) {
-            Alarm::Expire.set(sim, node, timeout);
+            Alarm::Expire.set(world, node, timeout);
         }
-        self.advance_requests(sim, node);
+        self.advance_requests(world, node);
     }
 
     /// The refusals that need no word with any other member.
     fn vet(
         &mut self,
-        sim: &mut Sim,
+        world: &mut World,
         node: NodeId,
         request: &mut Request,
         is_v2: bool,
@@ -151,24 +157,25 @@ impl Etcd {
                 ServerError::BadTransferee
             }
             Request::Reconfigure(change) => {
-                return self.vet_change(sim, node, change).map_err(Failure::Server);
+                return self.vet_change(world, node, change).map_err(Failure::Server);
             }
             _ => return Ok(()),
         };
         Err(Failure::Server(error))
     }
 
-    pub(super) fn advance_requests(&mut self, sim: &mut Sim, node: NodeId) {
-        while !self.at(node).requests.unsent.is_empty() && sim.raft(node).takes_requests {
+    pub(super) fn advance_requests(&mut self, world: &mut World, node: NodeId) {
+        while !self.at(node).requests.unsent.is_empty() && self.raft(node).takes_requests {
             if let Some(asker) = self.at(node).requests.unsent.pop_front() {
-                self.send(sim, node, asker);
+                self.send(world, node, asker);
             }
         }
         let process = self.at(node);
         if process.requests.cleared.is_empty() && process.requests.transfers.is_empty() {
             return;
         }
-        let (applied, leader) = (sim.raft(node).applied, process.leader);
+        let (applied, process) = (self.raft(node).applied, self.at(node));
+        let leader = process.leader;
         let reads = process
             .requests
             .cleared
@@ -180,19 +187,20 @@ impl Etcd {
             .extract_if(.., |(_, transferee)| Some(*transferee) == leader)
             .map(|(asker, _)| asker);
         for asker in reads.chain(transfers).collect::<Vec<_>>() {
-            self.answer(sim, node, asker, Ok(Reply::default()));
+            self.answer(world, node, asker, Ok(Reply::default()));
         }
     }
 
-    fn send(&mut self, sim: &mut Sim, node: NodeId, asker: Asker) {
+    fn send(&mut self, world: &mut World, node: NodeId, asker: Asker) {
         let Some(pending) = self.at(node).requests.pending.get_mut(&asker) else { return };
-        if matches!(asker, Asker::Call(call) if !sim.is_open(call)) && !pending.request.is_read() {
-            return self.abandon(sim, node, asker);
+        if matches!(asker, Asker::Call(call) if !world.is_open(call)) && !pending.request.is_read()
+        {
+            return self.abandon(world, node, asker);
         }
         pending.is_sent = true;
         let (action, label) = match (pending.request.clone(), asker) {
             (Request::Put { .. }, Asker::Call(call)) => {
-                return sim.propose(node, Content::Call(call));
+                return self.propose(world, node, Content::Call(call));
             }
             (Request::Delete(range), _) => {
                 (Action::Delete(range.clone()), format!("del {}", range.label()))
@@ -212,25 +220,25 @@ impl Etcd {
             }
             (Request::Reconfigure(change), _) => {
                 if let Reconfiguration::Promote(id) = change
-                    && let Err(error) = self.vet_promotion(sim, node, id)
+                    && let Err(error) = self.vet_promotion(world, node, id)
                 {
-                    return self.answer(sim, node, asker, Err(Failure::Server(error)));
+                    return self.answer(world, node, asker, Err(Failure::Server(error)));
                 }
                 (Action::Reconfigure(change.clone()), self.change_label(node, &change))
             }
             (Request::MoveLeader(transferee), _) => {
-                self.log(sim, node).transfer_starting(transferee);
+                self.log(world, node).transfer_starting(transferee);
                 self.at(node).requests.transfers.push((asker, transferee));
-                return sim.hand_over(node, transferee.0);
+                return self.hand_over(world, node, transferee.0);
             }
             _ => {
                 let ticket = self.ticket();
                 self.at(node).requests.reading.insert(ticket, asker);
-                return sim.read_index(node, ticket);
+                return self.read_index(world, node, ticket);
             }
         };
-        let proposal = self.record_proposal(sim, Some(asker), action, &label);
-        sim.propose(node, proposal);
+        let proposal = self.record_proposal(world, Some(asker), action, &label);
+        self.propose(world, node, proposal);
     }
 
     pub(super) fn read_cleared(&mut self, node: NodeId, ticket: u32, index: u64) {

@@ -2,7 +2,7 @@
 
 use crate::support::scenarios_in;
 use raftlab::host::Mistake;
-use raftlab::scenario::{Keyword, warnings};
+use raftlab::scenario::warnings;
 
 /// Sets to work every setting that a cluster of three can obey.
 const BUSY: &str = "

@@ -4,7 +4,7 @@ use crate::lab::lab;
 use crate::ui::{Field, button, capitalised, live, paragraph, row, styled_button};
 use leptos::prelude::*;
 use raftlab::host::Mistake;
-use raftlab::scenario::{Header, Keyword, Time};
+use raftlab::scenario::{Header, Time};
 use raftlab::session::{HeaderChange, header_value, names_in};
 
 /// One line of the header.

@@ -15,7 +15,6 @@ pub use routes::Page;
 pub use shelf::Saved;
 
 use leptos::prelude::*;
-use raftlab::run::Run;
 use raftlab::scenario::{Quoted, Time};
 use raftlab::session::{FIRST_SCENARIO, Halt, Session, Speed, Work};
 use raftlab::trace::{CallId, Cursor, Flight, Index, MessageId, NodeId, NodeSet, Position};
@@ -115,7 +114,7 @@ impl Lab {
         let lab = Lab {
             session: StoredValue::new_local(Session::open(
                 Work::of(FIRST_SCENARIO, Time::ZERO),
-                Run::plain,
+                raftlab::run::Run::of::<raftlab::host::Builtin>,
             )),
             shelf: StoredValue::default(),
             typing: StoredValue::new_local(None),

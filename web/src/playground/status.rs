@@ -18,10 +18,10 @@ fn violations(session: &Session) -> Vec<Violation> {
 
 fn badges(session: &Session) -> Vec<(&'static str, String)> {
     let (mut badges, settings) = (Vec::new(), &session.trace().settings);
-    let version = raftlab::etcd::version_of(&settings);
+    let version = raftlab::etcd::version_of(settings);
     badges.extend(version.map(|version| ("", format!("A model of etcd {version} on raft-rs"))));
     badges.extend(
-        raftlab::host::Mistake::of(&settings)
+        raftlab::host::Mistake::of(settings)
             .map(|it| ("warn", format!("Deliberate mistake: {it}"))),
     );
     if !session.state().those(|node| node.status == ProcessStatus::Panicked).is_empty() {

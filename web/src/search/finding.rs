@@ -29,7 +29,7 @@ fn show(lab: Lab, hunt: Hunt, place: usize, finding: &Finding) -> AnyView {
         1 => format!("Run {first} failed in this way."),
         runs => format!("{} runs failed in this way, from run {first} on.", grouped(runs)),
     };
-    let (captioned, moment) = (finding.captioned(), Time(finding.time_us));
+    let (captioned, moment) = (raftlab::search::captioned(finding), Time(finding.time_us));
     let (copied, saved) = (finding.scenario.clone(), finding.scenario.clone());
     let actions = vec![
         styled_button("primary", "Open at the failure", move || lab.open(&captioned, moment)),
@@ -50,7 +50,7 @@ fn show(lab: Lab, hunt: Hunt, place: usize, finding: &Finding) -> AnyView {
             <p class="soft">{runs}</p>
             {paragraph("", capitalised(&finding.message))}
             {draw_calls(&finding.calls)}
-            <div class="banner"><p>{finding.explanation().to_owned()}{gallery}</p></div>
+            <div class="banner"><p>{raftlab::search::explanation(finding).to_owned()}{gallery}</p></div>
             {row(actions)}
             {heading(format!("Shrunk from {} to {left}", finding.statements_before))}
             <pre tabindex="0">{finding.scenario.clone()}</pre>

@@ -76,7 +76,7 @@ impl Hunt {
 
     pub(super) fn start(self, searched: Searched) {
         let Searched { plan, scenario } = searched.clone();
-        let goal = match plan.ignore.parse() {
+        let goal = match raftlab::search::ignoring(&plan.ignore) {
             Ok(ignore) => Goal { ignore, keep_going: plan.keep_going },
             Err(error) => return self.refuse(format!("{error}.")),
         };

@@ -1,6 +1,6 @@
 //! What a person has asked to be searched.
 
-use raftlab::search::{DEFAULT_RUNS, Fault, Faults, Ignore};
+use raftlab::search::{DEFAULT_RUNS, Fault, Faults};
 use raftlab::trace::{counted, listed};
 
 const USUAL_NODES: u64 = 3;
@@ -147,7 +147,7 @@ impl Plan {
     /// The same search, for a shell. It holds only numbers and names that a search knows.
     pub fn command(&self) -> String {
         let mut options = format!("--runs {} --faults {}", self.runs, self.faults);
-        for name in self.ignore.parse::<Ignore>().unwrap_or_default().names() {
+        for name in raftlab::search::ignoring(&self.ignore).unwrap_or_default().names() {
             options += &format!(" --ignore {name}");
         }
         if self.keep_going {

@@ -50,6 +50,8 @@ pub enum Doubt {
     /// This node has a higher term, or may get one, and can pass it on.
     Rival(NodeId),
     CheckQuorum,
+    /// These nodes have disks that may stall, fail or lose data at any moment.
+    FaultyDisks(NodeSet),
 }
 
 #[derive(Clone, Copy)]

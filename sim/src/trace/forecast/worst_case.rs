@@ -21,6 +21,10 @@ impl Forecast<'_> {
         if leader.server.as_ref().is_some_and(|server| !server.is_serving) {
             return Some(Doubt::NotServing);
         }
+        let faulty = self.state.those(|node| node.is_running() && node.has_faulty_disk);
+        if !faulty.is_empty() {
+            return Some(Doubt::FaultyDisks(faulty));
+        }
         if let Some(change) = self.unapplied_change(id) {
             return Some(Doubt::Changing(change));
         }

@@ -1,0 +1,35 @@
+//! Lets a search make up a scenario while it runs, one statement at a time.
+
+use super::{FailureKind, Run};
+use crate::scenario::{Statement, Step};
+
+impl Run {
+    /// Saves the work that only a reader needs. The run itself stays as it would have been.
+    pub(crate) fn mute(&mut self, keep_logs: bool) {
+        self.story.is_muted = true;
+        self.trace.keep_history(0, None);
+        self.world.set_keeps_logs(keep_logs);
+    }
+
+    /// Adds a statement to a finished run, and runs it. False if the statement itself fails.
+    pub(crate) fn append(&mut self, statement: Statement) -> bool {
+        let line = self.scenario.steps.last().map_or(1, |last| last.last_line + 1);
+        self.scenario.steps.push(Step { line, last_line: line, statement });
+        self.ending = None;
+        self.finish().failure.as_ref().is_none_or(|failure| failure.kind != FailureKind::Statement)
+    }
+
+    /// Rewrites the statement that has just failed as what it came to: a `wait until` that ran out
+    /// was a `wait`, and any other did nothing.
+    pub fn forgive(&mut self) {
+        if let Some(Step { statement, .. }) = self.scenario.steps.last_mut()
+            && let Statement::WaitUntil { within, .. } = *statement
+        {
+            *statement = Statement::Wait(within);
+        } else {
+            self.scenario.steps.pop();
+            self.marks.pop();
+        }
+        self.end(None);
+    }
+}

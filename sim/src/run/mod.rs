@@ -1,0 +1,295 @@
+//! Steps a scenario through a simulation, checks it as it goes, and gives the verdict.
+
+mod conditions;
+pub(crate) mod guard;
+mod hook;
+mod improvise;
+mod meter;
+mod statements;
+mod teaching;
+mod verdict;
+
+pub use teaching::Finding;
+pub use verdict::{Ending, Failure, FailureKind};
+
+use crate::check::Checkers;
+use crate::host::{Host, Processes};
+use crate::limits;
+use crate::scenario::{Header, Preload, Scenario, Time};
+use crate::story::{Present, Story};
+use crate::trace::{CallId, Cursor, Event, NodeId, RaftState, Role, Trace};
+use crate::world::{Cluster, World};
+use std::collections::BTreeMap;
+
+pub struct Run {
+    pub scenario: Scenario,
+    pub trace: Trace,
+    pub checkers: Checkers,
+    pub story: Story,
+    /// Where each statement so far began.
+    pub marks: Vec<Mark>,
+    /// Set once the last line is reached, or a line has failed.
+    pub ending: Option<Ending>,
+    /// Set once the run cannot go on at all, even past its last line.
+    pub exhausted: Option<String>,
+    pub delivered: u64,
+    /// By the statement's place in the scenario.
+    pub findings: BTreeMap<usize, Finding>,
+    world: World,
+    cluster: Box<dyn Cluster>,
+    /// Empty between steps, and kept only for its memory.
+    events: Vec<Event>,
+    _hook: hook::HookLease,
+    steps_taken: u64,
+    meter: meter::Meter,
+    waiting: Option<Wait>,
+    bound: BTreeMap<String, NodeId>,
+    /// The latest call that was waited for, and the latest that was not.
+    awaited: Option<CallId>,
+    unawaited: Option<CallId>,
+    searches: conditions::LogSearches,
+    surprises: verdict::Surprises,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mark {
+    pub cursor: Cursor,
+    pub time: Time,
+}
+
+/// What the current statement waits for.
+#[derive(Clone, Copy)]
+enum Wait {
+    Until(Time),
+    Condition { deadline: Time },
+    Answer(CallId),
+    Command,
+}
+
+impl Run {
+    /// With one process of `H` on each node. Nothing has happened yet: call [`Run::advance`] or
+    /// [`Run::finish`].
+    pub fn of<H: Host>(scenario: Scenario) -> Run {
+        let (wanted, given) = (scenario.header.profile().name(), H::PROFILE.name());
+        assert!(wanted == given, "this scenario is for {wanted}, and not for {given}");
+        Run::new(scenario, &|header, world| Box::new(Processes::<H>::new(world, &header.preloads)))
+    }
+
+    /// With whatever `populate` puts on the world's machines.
+    pub fn new(
+        scenario: Scenario,
+        populate: &dyn Fn(&Header, &mut World) -> Box<dyn Cluster>,
+    ) -> Run {
+        let (hook, mut world) = (hook::HookLease::take(), World::new(&scenario.header));
+        let cluster = populate(&scenario.header, &mut world);
+        Run {
+            story: Story::told_by(cluster.narrator()),
+            world,
+            cluster,
+            events: Vec::new(),
+            _hook: hook,
+            trace: Trace::new(scenario.header.settings()),
+            scenario,
+            checkers: Checkers::default(),
+            marks: Vec::new(),
+            ending: None,
+            exhausted: None,
+            delivered: 0,
+            findings: BTreeMap::new(),
+            steps_taken: 0,
+            meter: meter::Meter::default(),
+            waiting: None,
+            bound: BTreeMap::new(),
+            awaited: None,
+            unawaited: None,
+            searches: conditions::LogSearches::default(),
+            surprises: verdict::Surprises::default(),
+        }
+    }
+
+    pub fn now(&self) -> Time {
+        self.world.now()
+    }
+
+    /// Who leads, and whether a write would commit, where the run has got to.
+    pub fn status(&self) -> Present {
+        self.story.status(&self.trace, &self.trace.state, self.now())
+    }
+
+    /// When the simulation next has something to do.
+    pub fn next_time(&self) -> Option<Time> {
+        self.world.next_time()
+    }
+
+    /// Runs to the last line.
+    pub fn finish(&mut self) -> &Ending {
+        self.advance(u64::MAX).expect("no run outlasts its limit of steps")
+    }
+
+    /// Does at most `steps` of work towards the last line, so that a page can draw in between.
+    pub fn advance(&mut self, steps: u64) -> Option<&Ending> {
+        let end = self.steps_taken.saturating_add(steps);
+        self.guard(|run| {
+            while run.ending.is_none() && run.steps_taken < end {
+                if let Err(failure) = run.proceed() {
+                    run.end(Some(failure));
+                }
+            }
+        });
+        self.ending.as_ref()
+    }
+
+    /// Lets time pass after the last line, just as one more `wait` would, for at most `steps`.
+    pub fn idle_until(&mut self, time: Time, steps: u64) {
+        let end = self.steps_taken.saturating_add(steps);
+        self.guard(|run| {
+            while run.ending.is_some() && run.exhausted.is_none() && run.steps_taken < end {
+                if !run.step_until(time) {
+                    return;
+                }
+            }
+        });
+    }
+
+    /// Goes on with a scenario that continues this one, in place of running it from its start. Any
+    /// time that has passed since the last line must be the new scenario's next `wait`.
+    pub fn adopt(&mut self, longer: Scenario) -> Result<(), Box<Scenario>> {
+        use crate::scenario::Statement::Wait as Sleep;
+        let (ours, done) = (&self.scenario, self.marks.len());
+        let Some(ending) = self.ending.as_ref().filter(|ending| ending.reached_last_line()) else {
+            return Err(Box::new(longer));
+        };
+        let idled = self.now() - ending.time;
+        let (same, more) = longer.steps.split_at(done.min(longer.steps.len()));
+        let continues = longer.header == ours.header
+            && (same.iter().map(|step| &step.statement))
+                .eq(ours.steps.iter().map(|step| &step.statement))
+            && (idled == Time::ZERO && self.trace.state.cursor == ending.cursor
+                || more
+                    .first()
+                    .is_some_and(|step| matches!(step.statement, Sleep(span) if span >= idled)));
+        if !continues {
+            return Err(Box::new(longer));
+        }
+        if let Some(Sleep(span)) = more.first().map(|step| &step.statement) {
+            self.marks.push(Mark { cursor: ending.cursor, time: ending.time });
+            self.waiting = Some(Wait::Until(ending.time + *span));
+        }
+        (self.scenario, self.ending) = (longer, None);
+        Ok(())
+    }
+
+    /// A panic ends the node whose code was running, and `work` starts over.
+    fn guard(&mut self, work: impl Fn(&mut Run)) {
+        while let Some(message) = guard::catch_panic(&mut || work(self)) {
+            let node = self.world.take_running();
+            let node = node.unwrap_or_else(|| panic!("a panic outside any node: {message}"));
+            self.cluster.panicked(&mut self.world, node, &message);
+            self.record();
+        }
+    }
+
+    fn proceed(&mut self) -> Result<(), Failure> {
+        if let Some(limit) = &self.exhausted {
+            return Err(self.failure(FailureKind::Limit, limit));
+        }
+        if self.world.has_immediate() {
+            self.step_until(self.now());
+            return Ok(());
+        }
+        let is_over = match self.waiting {
+            None => return self.begin_next(),
+            Some(Wait::Until(time)) => !self.step_until(time),
+            Some(Wait::Answer(call)) => {
+                self.trace.calls[call].answer.is_some() || !self.step_until(Time(u64::MAX))
+            }
+            Some(Wait::Command) => !self.cluster.is_busy() || !self.step_until(Time(u64::MAX)),
+            Some(Wait::Condition { deadline }) => self.poll(deadline)?,
+        };
+        self.waiting.take_if(|_| is_over);
+        Ok(())
+    }
+
+    fn begin_next(&mut self) -> Result<(), Failure> {
+        self.record();
+        let Some(step) = self.scenario.steps.get(self.marks.len()) else {
+            self.end(None);
+            return Ok(());
+        };
+        let statement = step.statement.clone();
+        self.marks.push(Mark { cursor: self.trace.state.cursor, time: self.now() });
+        let done = self.execute(&statement);
+        self.record();
+        self.count_step();
+        self.waiting =
+            done.map_err(|error| self.failure(FailureKind::Statement, &error.to_string()))?;
+        Ok(())
+    }
+
+    /// Takes the next step if it is due by `time`, and otherwise moves the clock there.
+    fn step_until(&mut self, time: Time) -> bool {
+        let next = self.world.next_time().filter(|next| *next <= time);
+        if next.unwrap_or(time) > limits::RUN_TIME {
+            self.exhaust(format!("{} of simulated time", limits::RUN_TIME));
+            return true;
+        }
+        if next.is_none() {
+            self.world.skip_to(time);
+            return false;
+        }
+        self.cluster.step(&mut self.world);
+        self.record();
+        self.count_step();
+        true
+    }
+
+    /// Hands what the simulation has done to the story, the trace and the checkers.
+    fn record(&mut self) {
+        let (now, mut events) = (self.now(), std::mem::take(&mut self.events));
+        self.world.swap_events(&mut events);
+        for (place, event) in events.iter().enumerate() {
+            if let Event::Sent { message, .. } = event {
+                self.checkers.observe_sent(message);
+            }
+            if event.is_traffic() {
+                self.trace.record(now, event);
+            } else {
+                self.record_news(now, &events, place);
+            }
+            self.world.charge(self.meter.weigh(event, &self.trace.state));
+        }
+        self.delivered = self.trace.tally.messages;
+        events.clear();
+        self.events = events;
+    }
+
+    #[inline(never)]
+    fn record_news(&mut self, now: Time, step: &[Event], place: usize) {
+        let event = &step[place];
+        self.story.observe(now, step, place, &self.trace);
+        self.trace.record(now, event);
+        let known = self.checkers.violations.len();
+        self.checkers.observe(event, &self.trace);
+        for violation in &self.checkers.violations[known..] {
+            self.story.tell_violation(violation, &self.trace.settings);
+        }
+        match *event {
+            Event::StateChanged {
+                raft_state: RaftState { role: Role::Leader, term, .. }, ..
+            } => {
+                if let Some(Preload { node, .. }) =
+                    Preload::forgotten_term(&self.scenario.header, term.into())
+                {
+                    self.exhausted = Some(format!(
+                        "Raft cannot have produced the `preload` of {node}: it holds entries of term {term}, \
+                         yet a majority had not voted in that term. Preload those nodes too"
+                    ));
+                }
+            }
+            Event::Panicked { node, ref message } => {
+                self.surprises.panicked(node, message.clone(), self.marks.len());
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A scenario that is being edited, to see whether it still fails.
+
+use super::trial::{Symptom, Trial};
+use super::{Target, recovery};
+use crate::scenario::{Header, Request, Statement, Time};
+use std::ops::Range;
+
+#[derive(Clone)]
+pub struct Draft {
+    target: &'static dyn Target,
+    pub header: Header,
+    pub statements: Vec<Statement>,
+}
+
+impl Draft {
+    /// A recovery that fails is left out. It is made afresh for each draft, so that shrinking
+    /// cannot keep a cluster stuck just by taking a repair away.
+    pub fn of(trial: &Trial, symptom: &Symptom) -> Draft {
+        let scenario = &trial.run.scenario;
+        let end = trial.before_recovery.filter(|_| *symptom == Symptom::NoProgress);
+        let steps = &scenario.steps[..end.unwrap_or(scenario.steps.len())];
+        let statements = steps.iter().map(|step| step.statement.clone()).collect();
+        Draft { target: trial.target, header: scenario.header.clone(), statements }
+    }
+
+    pub fn with(&self, stretch: Range<usize>, replacement: Option<Statement>) -> Draft {
+        let mut draft = self.clone();
+        draft.statements.splice(stretch, replacement);
+        draft
+    }
+
+    /// What follows the stretch then still happens when it did.
+    pub fn with_only_waits(&self, stretch: Range<usize>) -> Draft {
+        let mut draft = self.clone();
+        draft.statements.extract_if(stretch, |statement| !statement.takes_time()).for_each(drop);
+        draft
+    }
+
+    /// Its writes write 1, 2, 3 and so on.
+    pub fn renumbered(&self) -> Draft {
+        let mut draft = self.clone();
+        let values = draft.statements.iter_mut().filter_map(|statement| match statement {
+            Statement::Client { request: Request::Put { value, .. }, .. } => Some(value),
+            _ => None,
+        });
+        values.zip(1_u32..).for_each(|(value, number)| *value = number.to_string());
+        draft
+    }
+
+    pub fn seeded(mut self, seed: u64) -> Draft {
+        self.header.seed = seed;
+        self
+    }
+
+    /// Runs it leniently, until it shows `symptom`: a statement that fails is left out.
+    pub fn play(self, symptom: &Symptom) -> Trial {
+        let mut trial = Trial::before(self.target, self.header, &self.statements);
+        for statement in self.statements {
+            if trial.symptom().as_ref() == Some(symptom) || trial.run.exhausted.is_some() {
+                break;
+            }
+            // A later line may name a panic, which is then no failure after all.
+            trial.attempt_regardless(statement);
+        }
+        if *symptom == Symptom::NoProgress {
+            recovery::demand_progress(&mut trial);
+        }
+        trial
+    }
+
+    /// Joins waits that follow each other, and moves a leading `set` to the header.
+    pub fn tidied(mut self, symptom: &Symptom) -> Draft {
+        self.statements.retain(|statement| *statement != Statement::Wait(Time::ZERO));
+        self.statements.dedup_by(|next, kept| match (next, kept) {
+            (Statement::Wait(more), Statement::Wait(span)) => {
+                *span = *span + *more;
+                true
+            }
+            _ => false,
+        });
+        // A recovery goes back to the header's settings, so a fault there would never be mended.
+        while *symptom != Symptom::NoProgress
+            && let Some(Statement::Set(setting)) = self.statements.first()
+        {
+            self.header.set.retain(|other| other.name() != setting.name());
+            self.header.set.push(setting.clone());
+            self.statements.remove(0);
+        }
+        self
+    }
+}

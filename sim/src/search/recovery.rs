@@ -1,0 +1,151 @@
+//! How every run ends: all that is broken is mended, and then the cluster must serve again.
+
+use super::schedule::KEYS;
+use super::trial::{Trial, get};
+use crate::scenario::{
+    Condition, DiskFault, Filter, MessageAction, NodeAction, NodeIs, OnRemoval, Percent, Rate,
+    Reply, Setting, Statement, Time, Timers,
+};
+use crate::trace::{NodeId, ProcessStatus, Transit};
+
+/// In election timeouts. Well above the longest delay that a fault leaves behind.
+const PATIENCE: u64 = 60;
+/// A message that was delayed may still depose a leader, and lose the write that it had taken.
+const WRITE_TRIES: u32 = 4;
+const RESTARTS: u32 = 3;
+const CAMPAIGNS_BY_HAND: u32 = 30;
+
+pub(super) fn demand_progress(trial: &mut Trial) {
+    if trial.failure().is_some() {
+        return;
+    }
+    trial.before_recovery = Some(trial.run.scenario.steps.len());
+    mend_network(trial);
+    // A server may still be shutting down, or exit because its peers are not up yet. A node may
+    // stop on its removal before the others have learnt of it.
+    let may_exit = trial.state().has_servers() || trial.settings().on_removal == OnRemoval::Stop;
+    let ok = Condition::Reply(Reply::Ok);
+    for _ in 0..WRITE_TRIES {
+        mend_nodes(trial);
+        for _ in (0..RESTARTS).filter(|_| may_exit) {
+            if !trial.wait_until(Condition::Settled, trial.timeouts(PATIENCE / 4)) {
+                mend_nodes(trial);
+            }
+        }
+        settle(trial);
+        // A leader that removed itself blocks every write until its host shuts it down.
+        let is_removed = |node: &NodeId| !trial.state()[*node].config.all_voters().contains(*node);
+        if let Some(removed) = trial.state().leader().filter(is_removed) {
+            trial.act(NodeAction::Stop, removed);
+            settle(trial);
+        }
+        let put = trial.fresh_put(KEYS[0]);
+        if trial.ask(put, None, false) && trial.run.holds(&ok) == Some(true) {
+            return read_everywhere(trial);
+        }
+    }
+    trial.insist(Statement::Expect(ok));
+}
+
+fn mend_network(trial: &mut Trial) {
+    let (state, usual) = (trial.state(), trial.settings().latency);
+    let links = || state.links.tuned.values().chain([&state.links.usual]);
+    let is_parked = state.flights.values().any(|flight| flight.transit == Transit::Parked);
+    let repairs = [
+        (state.load.is_some(), Statement::Load(None)),
+        (state.links.any_cut(state.all()), Statement::Heal(None)),
+        (links().any(|link| link.latency != usual), Statement::Set(Setting::Latency(usual))),
+        (links().any(|link| link.loss.0 > 0), Statement::Set(Setting::Loss(Percent(0)))),
+        (
+            links().any(|link| link.duplication.0 > 0),
+            Statement::Set(Setting::Duplication(Percent(0))),
+        ),
+        (
+            is_parked || !state.holds.is_empty(),
+            Statement::Messages(MessageAction::Release, Filter::default()),
+        ),
+    ];
+    attempt_needed(trial, repairs);
+}
+
+fn mend_nodes(trial: &mut Trial) {
+    for id in trial.machines().iter() {
+        let (state, name) = (trial.state(), || trial.name(id));
+        let (machine, usual) = (state[id].machine, trial.settings().disk_latency);
+        let any_process = |is: fn(ProcessStatus) -> bool| {
+            state.on_same_host(id).iter().any(|node| is(state[node].status))
+        };
+        let members = state.config.members();
+        // A removed node may hold a vote that those who lag still need. A removed server only exits.
+        let is_wanted = match state.has_servers() && !members.is_empty() {
+            true => members.contains(id),
+            false => members.contains(id) || state[id].status != ProcessStatus::Unstarted,
+        };
+        let heal = Statement::DiskFault { node: name(), fault: DiskFault::Heal, at: None };
+        let repairs = [
+            (state[id].has_faulty_disk, heal),
+            (machine.disk_latency > usual, Statement::DiskLatency(name(), usual)),
+            (machine.apply_latency > Time::ZERO, Statement::ApplyLatency(name(), Time::ZERO)),
+            (machine.clock != Rate::ONE, Statement::Clock(name(), Rate::ONE)),
+            (
+                any_process(|status| status == ProcessStatus::Paused),
+                Statement::Node(NodeAction::Resume, name()),
+            ),
+            (
+                is_wanted && !any_process(ProcessStatus::is_running),
+                trial
+                    .target
+                    .join(trial, id)
+                    .unwrap_or_else(|| Statement::Node(NodeAction::Start, name())),
+            ),
+        ];
+        attempt_needed(trial, repairs);
+        // Its disk is sound again, so a host that still gives up can never read what it wrote.
+        if is_wanted
+            && trial.state()[id].status == ProcessStatus::Crashed
+            && !trial.state().has_servers()
+        {
+            trial.insist(Statement::Expect(Condition::Is(trial.name(id), NodeIs::Up)));
+        }
+    }
+}
+
+fn attempt_needed(trial: &mut Trial, repairs: impl IntoIterator<Item = (bool, Statement)>) {
+    for (_, repair) in repairs.into_iter().filter(|(is_needed, _)| *is_needed) {
+        trial.attempt(repair);
+    }
+}
+
+fn settle(trial: &mut Trial) {
+    if trial.settings().timers == Timers::Manual {
+        elect_by_hand(trial);
+    }
+    // A timer is up to twice its timeout, which a server's flag may have set above the header's.
+    let timers = trial.state().nodes.iter().filter_map(|node| node.timer);
+    let by_flags = timers.map(|(_, length)| Time(length.0 * PATIENCE / 2)).max();
+    let within = (by_flags.filter(|_| trial.state().has_servers()).unwrap_or_default())
+        .max(trial.timeouts(PATIENCE))
+        .max(Statement::DEFAULT_WITHIN);
+    trial.insist(Statement::WaitUntil { condition: Condition::Settled, within });
+}
+
+/// Does what the timers would: the voters campaign in turn.
+fn elect_by_hand(trial: &mut Trial) {
+    let voters = trial.state().awake().iter().cycle().take(CAMPAIGNS_BY_HAND as usize);
+    for voter in voters {
+        if trial.wait_until(Condition::Settled, trial.timeouts(2)) {
+            return;
+        }
+        trial.act(NodeAction::Campaign, voter);
+    }
+}
+
+/// Gives the linearizability checker a look at what each member has ended up with.
+fn read_everywhere(trial: &mut Trial) {
+    for member in (trial.state().config.members() & trial.state().awake()).iter() {
+        for key in KEYS {
+            trial.ask(get(key), Some(member), true);
+        }
+    }
+    trial.attempt(Statement::Wait(trial.settings().heartbeat));
+}

@@ -1,0 +1,42 @@
+//! What a search has found in a host, and how a failing test prints it.
+
+use std::fmt;
+
+/// A bug that a search has found. Its `Display` is the whole report.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Found {
+    /// The property that was violated, such as `election-safety`, or else `panic`, `no-progress`,
+    /// `loop` or `non-determinism`.
+    pub kind: String,
+    /// The number of the first run that showed it, counted from 1.
+    pub run: u64,
+    /// What went wrong, and on which node.
+    pub message: String,
+    /// A scenario that shows it. It is shrunk, unless the host loops or is not deterministic.
+    pub scenario: String,
+    /// How many statements that scenario has after its header.
+    pub statements: usize,
+    /// What happens in that scenario, with the time of each line in seconds.
+    pub story: String,
+    /// The host's type, for the line that replays it.
+    pub(super) host: &'static str,
+}
+
+impl fmt::Display for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Found { kind, run, message, scenario, story, host, .. } = self;
+        writeln!(f, "Run {run} found a bug ({kind}): {message}")?;
+        if !story.is_empty() {
+            writeln!(f, "\nThe story:\n\n{story}")?;
+        }
+        // More than any text in the scenario has, so that none can end the string.
+        let longest = scenario.split(|char| char != '#').map(str::len).max().unwrap_or(0);
+        let fence = "#".repeat(longest + 1);
+        write!(
+            f,
+            "\nTo replay it, and to keep it as a regression test:\n\n\
+             #[test]\nfn replay() {{\n    raftlab_sim::replay::<{host}>(r{fence}\"\n{scenario}\"{fence});\n}}"
+        )
+    }
+}

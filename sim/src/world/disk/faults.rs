@@ -1,0 +1,127 @@
+//! What is wrong with a disk, and what that does to its files.
+
+use super::File;
+use crate::scenario::{DiskFault, Percent};
+use crate::world::Stream;
+use std::io;
+
+/// Real blocks are larger, but so are real files.
+const BLOCK_BYTES: usize = 4;
+
+#[derive(Clone)]
+pub(super) struct Faults {
+    random: Stream,
+    is_stalled: bool,
+    fails_write: bool,
+    fails_sync: bool,
+    /// Whether the next crash tears, and how much of each file's unsynced bytes it keeps.
+    tears: Option<Option<Percent>>,
+    /// A failed write that the trace has yet to hear of.
+    write_error: Option<String>,
+    has_struck: bool,
+}
+
+impl Faults {
+    pub fn new(random: Stream) -> Faults {
+        Faults {
+            random,
+            is_stalled: false,
+            fails_write: false,
+            fails_sync: false,
+            tears: None,
+            write_error: None,
+            has_struck: false,
+        }
+    }
+
+    /// Returns a sentence on what it has damaged right away.
+    pub fn inflict(
+        &mut self,
+        fault: DiskFault,
+        at: Option<Percent>,
+        files: &mut [File],
+    ) -> Option<String> {
+        match fault {
+            DiskFault::Stall => self.is_stalled = true,
+            DiskFault::FailWrite => self.fails_write = true,
+            DiskFault::FailSync => self.fails_sync = true,
+            DiskFault::Tear => self.tears = Some(at),
+            DiskFault::Corrupt => return Some(self.corrupt(files, at)),
+            DiskFault::Heal => {
+                (self.is_stalled, self.fails_write, self.fails_sync) = (false, false, false);
+                self.tears = None;
+                files.iter_mut().for_each(|file| file.damage = None);
+            }
+        }
+        None
+    }
+
+    #[inline]
+    pub fn is_stalled(&self) -> bool {
+        self.is_stalled
+    }
+
+    pub fn has_struck(&self) -> bool {
+        self.has_struck
+    }
+
+    #[inline]
+    pub fn admit_write(&mut self, file: &str) -> io::Result<()> {
+        if !self.fails_write {
+            return Ok(());
+        }
+        (self.fails_write, self.has_struck) = (false, true);
+        self.write_error = Some(format!("a write to {file} fails halfway"));
+        Err(io::ErrorKind::StorageFull.into())
+    }
+
+    #[inline]
+    pub fn take_write_error(&mut self) -> Option<String> {
+        self.write_error.take()
+    }
+
+    /// Whether the sync that ends now fails. Only one does.
+    #[inline]
+    pub fn fails_sync(&mut self) -> bool {
+        self.has_struck |= self.fails_sync;
+        std::mem::take(&mut self.fails_sync)
+    }
+
+    /// Each file is torn by itself, so a later write to one may outlive an earlier one to another.
+    pub fn tear(&mut self, files: &mut [File]) -> Vec<String> {
+        let (mut sentences, Some(at)) = (Vec::new(), self.tears.take()) else { return Vec::new() };
+        for file in files.iter_mut().filter(|file| file.unsynced_len() > 0) {
+            let unsynced = file.unsynced_len();
+            let kept = self.place(unsynced, at);
+            let grows = at.is_some() || self.random.below(2) == 0;
+            file.tear(kept, grows);
+            self.has_struck = true;
+            let zeros = if grows && kept < unsynced { ", followed by zeros" } else { "" };
+            let name = &file.name;
+            sentences.push(format!("{name} keeps {kept} of its {unsynced} unsynced bytes{zeros}"));
+        }
+        sentences
+    }
+
+    /// Goes by all synced bytes, as if the files stood one after another.
+    fn corrupt(&mut self, files: &mut [File], at: Option<Percent>) -> String {
+        let total: usize = files.iter().map(File::synced_len).sum();
+        let mut place = self.place(total.saturating_sub(1), at);
+        for file in files {
+            let length = file.synced_len();
+            if place < length {
+                file.damage = Some(place..length.min(place + BLOCK_BYTES));
+                self.has_struck = true;
+                return format!("{} reads back wrong at byte {place} of {length}", file.name);
+            }
+            place -= length;
+        }
+        "nothing has been synced, so nothing is damaged".to_owned()
+    }
+
+    /// From 0 to `last`, both included.
+    fn place(&mut self, last: usize, at: Option<Percent>) -> usize {
+        let last = last as u64;
+        at.map_or_else(|| self.random.below(last + 1), |at| last * at.0 / Percent::ALL.0) as usize
+    }
+}

@@ -1,0 +1,474 @@
+//! The level below [`Host`](crate::Host), which most hosts never need.
+//!
+//! The [`World`] holds the clock, the network, the disks and the clients. There are two reasons to
+//! use it directly:
+//!
+//! - A host that knows what has changed in its Raft can tell the trace itself, with a [`Reporter`].
+//!   That is quicker than being asked, and gives the story more to tell. See [`SelfReport`].
+//! - A program that decides by itself which processes run where, or that takes commands at a
+//!   prompt, implements [`Cluster`] for all its machines together.
+//!
+//! Here a node is a [`NodeId`], and terms and indexes have 32 bits.
+
+mod clients;
+mod cluster;
+pub(crate) mod disk;
+pub(crate) mod input;
+mod memory;
+pub(crate) mod network;
+mod node;
+mod processes;
+mod queue;
+mod random;
+mod reporter;
+mod scheduler;
+
+pub use crate::host::SelfReport;
+#[doc(inline)]
+pub use crate::trace::{
+    CallResult, Change, Config, Entry, Flow, Index, KeyId, KeyRange, Level, Machine, NodeId,
+    NodeSet, Operation, Payload, ProcessStatus, Progress, RaftState, Refusal, Term, Tuning, Value,
+    Verdict,
+};
+pub use cluster::{Cluster, ProcessAction, StatementError};
+pub(crate) use disk::{Disk, SyncId};
+pub use input::{Alarm, Due, Input};
+pub(crate) use input::{Control, TimerId};
+pub use memory::Memory;
+pub use network::Envelope;
+pub(crate) use network::MessageSummary;
+pub use reporter::{LogEnd, Reporter};
+
+pub(crate) use network::Selection;
+pub(crate) use random::Stream;
+
+use crate::scenario::{Header, MessageAction, Rate, Settings, Time};
+use crate::trace::{CallId, Event, Fate, LinkChange, LinkQuality};
+use clients::Clients;
+use network::Network;
+use node::Node;
+use scheduler::{Action, Scheduler, Work};
+use std::any::Any;
+
+/// Everything in a run but the programs: time, machines, the network, disks and clients.
+///
+/// Statements only change its set-up or queue something. [`World::step`] hands out what is due, one
+/// input for one node at a time.
+pub struct World {
+    scheduler: Scheduler,
+    nodes: Vec<Node>,
+    network: Network,
+    clients: Clients,
+    seed: u64,
+    settings: Settings,
+    /// The members that every empty disk starts from.
+    founders: Config,
+    memory: Memory,
+    keeps_logs: bool,
+    /// The node whose code is running, and so the one to blame for a panic.
+    running: Option<NodeId>,
+}
+
+impl World {
+    pub(crate) fn new(header: &Header) -> World {
+        let (seed, settings) = (header.seed, header.settings());
+        let voters = (0..header.cluster.len()).map(NodeId::from_slot).collect();
+        let mut world = World {
+            scheduler: Scheduler::default(),
+            nodes: Vec::new(),
+            network: Network::new(seed),
+            clients: Clients::new(&settings),
+            seed,
+            settings,
+            founders: Config { voters, ..Config::default() },
+            memory: Memory::default(),
+            keeps_logs: true,
+            running: None,
+        };
+        world.change_links(LinkChange::Initial(LinkQuality::from(&world.settings)));
+        for name in header.cluster.iter().chain(header.hosts.iter().map(|host| &host.name)) {
+            world.node_named(name);
+        }
+        world
+    }
+
+    /// Moves time on to whatever happens next, and does the world's part of it.
+    #[inline]
+    pub fn step(&mut self) -> Due {
+        let Some(action) = self.scheduler.pop() else {
+            return Due::Nothing;
+        };
+        let (scheduler, clients) = (&mut self.scheduler, &mut self.clients);
+        match action {
+            Action::Arrive(ticket) => {
+                if let Some(envelope) = self.network.arrive(scheduler, ticket) {
+                    return self.admit(envelope.to(), Input::Message(envelope));
+                }
+            }
+            Action::Node { node, life, work } if life == scheduler.life(node) => {
+                return self.work(node, work);
+            }
+            Action::Node { work, .. } => self.lapse(work),
+            Action::Wake => return Due::Wake,
+            Action::LeaderFound => clients.retry_parked(scheduler),
+            Action::Retry(call) => return self.route(call),
+            Action::Deadline(call) => clients.give_up(scheduler, call),
+            Action::Load { generation } => clients.write_load(scheduler, generation),
+        }
+        Due::Nothing
+    }
+
+    /// The hardware goes on under a paused process.
+    #[inline]
+    fn work(&mut self, id: NodeId, work: Work) -> Due {
+        let node = &mut self.nodes[id.slot()];
+        let input = match work {
+            work if !node.is_running => {
+                self.lapse(work);
+                return Due::Nothing;
+            }
+            Work::Input(Input::Tick) => {
+                node.schedule_tick(&mut self.scheduler, id);
+                node.paused.is_none().then_some(Input::Tick)
+            }
+            Work::Sync => node.finish_sync(&mut self.scheduler, id),
+            Work::Input(input) => Some(input),
+        };
+        input.map_or(Due::Nothing, |input| self.admit(id, input))
+    }
+
+    /// Lets an input through to a process that is awake, and keeps it for one that is paused.
+    #[inline]
+    fn admit(&mut self, id: NodeId, input: Input) -> Due {
+        let node = &mut self.nodes[id.slot()];
+        match &mut node.paused {
+            None if node.is_running => return Due::Input(id, input),
+            None => self.lapse(Work::Input(input)),
+            Some(pile) => {
+                if let Input::Message(envelope) = &input {
+                    self.scheduler.record(Event::Queued(envelope.id()));
+                }
+                pile.push(input);
+            }
+        }
+        Due::Nothing
+    }
+
+    /// Work for a process that has ended.
+    fn lapse(&mut self, work: Work) {
+        if let Work::Input(Input::Message(envelope)) = work {
+            self.network.discard(&mut self.scheduler, &envelope, Fate::NodeDown);
+        }
+    }
+
+    fn route(&mut self, call: CallId) -> Due {
+        let leaders = (self.nodes.iter().enumerate()).filter_map(|(at, it)| Some((at, it.leads?)));
+        let leader = leaders.min_by_key(|(_, term)| std::cmp::Reverse(*term));
+        let leader = leader.map(|(slot, _)| NodeId::from_slot(slot));
+        match self.clients.route(&mut self.scheduler, call, leader) {
+            Some(node) if self.nodes[node.slot()].is_running => self.admit(node, Input::Call(call)),
+            Some(_) => {
+                self.answer(call, CallResult::Refused(Refusal::NodeDown));
+                Due::Nothing
+            }
+            None => Due::Nothing,
+        }
+    }
+
+    /// The true time, counted from the start of the run.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.scheduler.now
+    }
+
+    /// The settings of one node.
+    pub fn settings(&self, _node: NodeId) -> &Settings {
+        &self.settings
+    }
+
+    /// The members on the `cluster` line, which a node with an empty disk starts from.
+    pub fn founders(&self) -> Config {
+        self.founders
+    }
+
+    /// Tells the trace what a node has done.
+    #[inline]
+    pub fn report(&mut self, node: NodeId) -> Reporter<'_> {
+        Reporter::new(self, node)
+    }
+
+    /// False in a search, where nobody reads the nodes' own logs, so that writing them is wasted.
+    pub fn keeps_logs(&self) -> bool {
+        self.keeps_logs
+    }
+
+    /// Counts entries or keys that were copied or searched against the run's limit of work.
+    #[inline]
+    pub fn charge(&mut self, items: usize) {
+        self.scheduler.items += items;
+    }
+
+    /// Counts what a host keeps outside its log and its disk against the run's limit of memory.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// Says whose code runs from now on. A panic ends that node; with `None`, it ends the program.
+    #[inline]
+    pub fn set_running(&mut self, node: Option<NodeId>) {
+        self.running = node;
+    }
+
+    /// Has [`Due::Wake`] come after a while, whichever processes run then.
+    pub fn wake(&mut self, after: Time) {
+        self.scheduler.after(after, Action::Wake);
+    }
+
+    /// Has [`Input::Alarm`] come after a while. It lapses if the process ends.
+    pub fn set_alarm(&mut self, node: NodeId, after: Time, purpose: impl Any) {
+        let input = Input::Alarm(Alarm::new(purpose));
+        self.scheduler.after(after, self.scheduler.for_process(node, Work::Input(input)));
+    }
+
+    /// Sets an alarm that reaches a [`Host`](crate::Host) as its `timer`.
+    pub fn set_timer(&mut self, node: NodeId, after: Time) -> TimerId {
+        let timer = self.nodes[node.slot()].next_timer();
+        self.set_alarm(node, after, timer);
+        timer
+    }
+}
+
+/// The network.
+impl World {
+    /// Puts a message in the outbox, where it waits for [`World::flush`].
+    #[inline]
+    pub fn post<M: Clone + 'static>(
+        &mut self,
+        (from, to): (NodeId, NodeId),
+        summary: MessageSummary,
+        message: M,
+    ) {
+        self.network.post(Envelope::new(from, to, summary, message));
+    }
+
+    /// Sends what is in the outbox, in the order of the recipients. So the order in which a host
+    /// walks a hash map of its peers changes nothing.
+    #[inline]
+    pub fn flush(&mut self) {
+        self.network.flush(&mut self.scheduler);
+    }
+
+    /// Takes a message that has arrived out of its envelope, which records it as delivered.
+    ///
+    /// # Panics
+    ///
+    /// If it was posted with another type.
+    #[inline]
+    pub fn open<M: 'static>(&mut self, envelope: &mut Envelope) -> M {
+        self.network.deliver(&mut self.scheduler, envelope);
+        envelope.take()
+    }
+
+    /// Records that the recipient would not take a message that has arrived.
+    pub fn refuse(&mut self, envelope: Envelope) {
+        self.network.discard(&mut self.scheduler, &envelope, Fate::Refused);
+    }
+
+    /// Until the node's process ends, its messages to each recipient arrive in the order sent.
+    pub fn keep_order(&mut self, node: NodeId) {
+        self.network.set_ordered(node, true);
+    }
+
+    /// Whether messages get through in both directions.
+    pub fn connects(&self, first: NodeId, second: NodeId) -> bool {
+        self.network.connects(first, second)
+    }
+
+    pub(crate) fn discard_outbox(&mut self) {
+        self.network.empty_outbox();
+    }
+
+    pub(crate) fn change_links(&mut self, change: LinkChange) {
+        self.network.change_links(&mut self.scheduler, change);
+    }
+
+    pub(crate) fn handle_messages(&mut self, action: MessageAction, selection: Selection) {
+        self.network.handle(&mut self.scheduler, action, selection);
+    }
+}
+
+/// The clients.
+impl World {
+    /// What a call asks for.
+    #[inline]
+    pub fn operation(&self, call: CallId) -> &Operation {
+        self.clients.operation(call)
+    }
+
+    /// The number by which the trace knows a key.
+    pub fn key(&mut self, key: &str) -> KeyId {
+        self.clients.key(&mut self.scheduler, key)
+    }
+
+    /// The key that has this number.
+    pub fn key_text(&self, key: KeyId) -> &str {
+        self.clients.key_text(key)
+    }
+
+    /// A value as the trace knows it.
+    pub fn value(&mut self, text: &str) -> Value {
+        match text.parse::<u32>() {
+            Ok(number) if number.to_string() == text => Value::Number(number),
+            _ => Value::Text(self.label(text)),
+        }
+    }
+
+    /// A value as a client wrote it.
+    pub fn value_text(&self, value: Value) -> String {
+        self.clients.value_text(value)
+    }
+
+    /// The number by which [`Payload::Labelled`] names a text.
+    pub fn label(&mut self, text: &str) -> u32 {
+        self.clients.label(&mut self.scheduler, text)
+    }
+
+    /// Whether a client still waits for the answer.
+    pub fn is_open(&self, call: CallId) -> bool {
+        self.clients.is_open(call)
+    }
+
+    /// Whether the client waits, and would try another node if it were turned away.
+    pub fn may_retry(&self, call: CallId) -> bool {
+        self.clients.may_retry(call)
+    }
+
+    /// The calls that were last handed to this node, and have no answer yet.
+    pub fn calls_at(&self, node: NodeId) -> Vec<CallId> {
+        self.clients.waiting_at(node).collect()
+    }
+
+    /// Records a call that a client of the program's own has brought to a node. It has no deadline.
+    pub fn open_call(&mut self, operation: Operation, node: NodeId) -> CallId {
+        self.clients.open(&mut self.scheduler, operation, node)
+    }
+
+    /// Ends a call, unless it has ended already.
+    pub fn answer(&mut self, call: CallId, result: CallResult) {
+        self.clients.answer(&mut self.scheduler, call, result);
+    }
+
+    /// Ends a call if its client waits for this very process.
+    #[inline]
+    pub fn answer_from(&mut self, node: NodeId, call: CallId, result: CallResult) {
+        if self.clients.is_at(call, node, self.scheduler.life(node)) {
+            self.answer(call, result);
+        }
+    }
+
+    /// Refuses a call that has had no effect. A client that chose no node soon tries again.
+    pub fn turn_away(&mut self, call: CallId, refusal: Refusal) {
+        self.clients.turn_away(&mut self.scheduler, call, refusal);
+    }
+
+    /// Notes that a leader has taken or refused a call, so that no leader need take a copy of it.
+    pub fn mark_decided(&mut self, call: CallId) {
+        self.clients.mark_decided(call);
+    }
+
+    /// Whether [`World::mark_decided`] has been told of the call.
+    pub fn is_decided(&self, call: CallId) -> bool {
+        self.clients.is_decided(call)
+    }
+
+    pub(crate) fn call(&mut self, operation: Operation, via: Option<NodeId>) -> CallId {
+        self.clients.call(&mut self.scheduler, operation, via, false)
+    }
+
+    pub(crate) fn set_load(&mut self, rate: Option<Rate>) {
+        self.clients.set_load(&mut self.scheduler, rate);
+    }
+
+    pub(crate) fn has_call(&self, call: CallId) -> bool {
+        (call as usize) < self.clients.count()
+    }
+
+    pub(crate) fn waits_for(&self, call: CallId, node: NodeId) -> bool {
+        self.clients.is_at(call, node, self.scheduler.life(node))
+    }
+}
+
+/// What a run needs to step the world, and to hold it to its limits.
+impl World {
+    #[inline]
+    pub(crate) fn next_time(&self) -> Option<Time> {
+        self.scheduler.next_time()
+    }
+
+    /// Whether a statement has left work that must be done before the next one.
+    #[inline]
+    pub(crate) fn has_immediate(&self) -> bool {
+        self.scheduler.has_immediate()
+    }
+
+    /// Nothing may be due before then.
+    pub(crate) fn skip_to(&mut self, time: Time) {
+        debug_assert!(self.next_time().is_none_or(|next| next > time));
+        self.scheduler.now = self.scheduler.now.max(time);
+    }
+
+    /// For the events of servers, which [`Reporter`] has no methods for.
+    #[doc(hidden)]
+    #[inline]
+    pub fn record(&mut self, event: Event) {
+        self.scheduler.record(event);
+    }
+
+    /// Trades what has happened since the last call for an empty list.
+    #[inline]
+    pub(crate) fn swap_events(&mut self, empty: &mut Vec<Event>) {
+        std::mem::swap(&mut self.scheduler.events, empty);
+    }
+
+    #[inline]
+    pub(crate) fn take_charge(&mut self) -> usize {
+        std::mem::take(&mut self.scheduler.items)
+    }
+
+    pub(crate) fn take_running(&mut self) -> Option<NodeId> {
+        self.running.take()
+    }
+
+    pub(crate) fn set_keeps_logs(&mut self, keeps_logs: bool) {
+        self.keeps_logs = keeps_logs;
+    }
+
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.network.flying() == 0 && !self.nodes.iter().any(|node| node.disk.is_busy())
+    }
+
+    /// How much is waiting in the network, in hosts, at paused nodes and for a timer.
+    pub(crate) fn backlog(&self) -> usize {
+        let queued = self.scheduler.len().saturating_sub(self.clients.count());
+        self.network.len().max(queued) + self.nodes.iter().map(Node::backlog).sum::<usize>()
+    }
+
+    /// Of the nodes that run now.
+    pub(crate) fn ticks_until(&self, end: Time) -> u64 {
+        let periods = self.nodes.iter().filter_map(Node::tick_period);
+        periods.map(|period| (end - self.now()).0 / period.0).sum()
+    }
+
+    pub(crate) fn disk_bytes(&self, node: NodeId) -> u64 {
+        self.nodes[node.slot()].disk.bytes()
+    }
+
+    pub(crate) fn hold_count(&self) -> usize {
+        self.network.hold_count()
+    }
+
+    /// The entries that the messages under way hold copies of.
+    pub(crate) fn carried_entries(&self) -> u64 {
+        self.network.carried_entries()
+    }
+}

@@ -1,0 +1,181 @@
+//! A host's message, of whatever type, with what the world needs to know of it.
+
+use crate::scenario::MessageKind;
+use crate::trace::{self, CallId, Index, MessageId, NodeId, Term};
+use std::any::Any;
+
+/// What a message is for. Filters such as `type MsgAppend`, the story and the digest go by it.
+/// The checkers judge what nodes do, and not what their messages say.
+#[derive(Clone, Copy, Debug)]
+pub struct MessageSummary {
+    message: trace::Message,
+    shares_entries: bool,
+}
+
+impl MessageSummary {
+    /// A message of this kind, sent in this term.
+    #[inline]
+    pub fn new(kind: MessageKind, term: u64) -> MessageSummary {
+        let message = trace::Message {
+            from: NodeId(0),
+            to: NodeId(0),
+            kind,
+            term: term as Term,
+            index: 0,
+            log_term: 0,
+            commit: 0,
+            entries: 0,
+            reject: None,
+            transfer: false,
+            call: None,
+        };
+        MessageSummary { message, shares_entries: false }
+    }
+
+    /// The place in the log that it speaks of: the entry before an append's, a candidate's last
+    /// one, a snapshot's, or the last one that an answer acknowledges.
+    #[inline]
+    pub fn at(mut self, index: u64, term: u64) -> MessageSummary {
+        (self.message.index, self.message.log_term) = (index as Index, term as Term);
+        self
+    }
+
+    /// How many entries it carries, and the sender's commit index.
+    #[inline]
+    pub fn carrying(mut self, entries: usize, commit: u64) -> MessageSummary {
+        (self.message.entries, self.message.commit) = (entries as u32, commit as Index);
+        self
+    }
+
+    /// For an answer that says no, the index that the sender suggests trying next. A vote that is
+    /// refused may give any.
+    #[inline]
+    pub fn rejecting(mut self, hint: Option<u64>) -> MessageSummary {
+        self.message.reject = hint.map(|hint| hint as Index);
+        self
+    }
+
+    /// The call that a forwarded write or read stands for.
+    #[inline]
+    pub fn for_call(mut self, call: Option<CallId>) -> MessageSummary {
+        self.message.call = call;
+        self
+    }
+
+    /// Whether it is a vote request that the leader asked for, which leases do not stop.
+    #[inline]
+    pub fn for_transfer(mut self, is_transfer: bool) -> MessageSummary {
+        self.message.transfer = is_transfer;
+        self
+    }
+
+    /// Whether its entries are shared with other messages, and so take no memory of their own.
+    #[inline]
+    pub fn sharing_entries(mut self, shares: bool) -> MessageSummary {
+        self.shares_entries = shares;
+        self
+    }
+}
+
+/// A message on its way, or one that has arrived and has yet to be opened.
+pub struct Envelope(Box<Contents<dyn Body>>);
+
+struct Contents<B: ?Sized> {
+    label: Label,
+    body: B,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Label {
+    pub id: MessageId,
+    pub message: trace::Message,
+    /// How many entries it holds copies of.
+    pub carried: u32,
+    /// Decided when it is sent, and carried out when it arrives.
+    pub is_lost: bool,
+    pub is_parked: bool,
+}
+
+/// A message of the host's own type, until it is taken out.
+trait Body: Any {
+    fn copy(&self, label: Label) -> Envelope;
+}
+
+impl<M: Clone + 'static> Body for Option<M> {
+    fn copy(&self, label: Label) -> Envelope {
+        Envelope(Box::new(Contents { label, body: self.clone() }))
+    }
+}
+
+const WRONG_TYPE: &str = "a message is read once, and as the type that it was sent with";
+
+impl Envelope {
+    #[inline]
+    pub(in crate::world) fn new<M: Clone + 'static>(
+        from: NodeId,
+        to: NodeId,
+        summary: MessageSummary,
+        body: M,
+    ) -> Envelope {
+        let message = trace::Message { from, to, ..summary.message };
+        let carried = if summary.shares_entries { 0 } else { message.entries };
+        let label = Label { id: 0, message, carried, is_lost: false, is_parked: false };
+        // Allocating first lets a large message be copied straight into its box.
+        let place = Box::new_uninit();
+        let contents: Box<Contents<Option<M>>> =
+            Box::write(place, Contents { label, body: Some(body) });
+        Envelope(contents)
+    }
+
+    /// The node that sent it.
+    #[inline]
+    pub fn from(&self) -> NodeId {
+        self.0.label.message.from
+    }
+
+    /// The node that it is for.
+    #[inline]
+    pub fn to(&self) -> NodeId {
+        self.0.label.message.to
+    }
+
+    /// Looks at the message without taking delivery of it.
+    ///
+    /// # Panics
+    ///
+    /// If it was posted with another type, or has been opened.
+    pub fn peek<M: 'static>(&self) -> &M {
+        let body: &dyn Any = &self.0.body;
+        body.downcast_ref::<Option<M>>().and_then(Option::as_ref).expect(WRONG_TYPE)
+    }
+
+    #[inline]
+    pub(in crate::world) fn take<M: 'static>(&mut self) -> M {
+        let body: &mut dyn Any = &mut self.0.body;
+        body.downcast_mut::<Option<M>>().and_then(Option::take).expect(WRONG_TYPE)
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> MessageId {
+        self.0.label.id
+    }
+
+    #[inline]
+    pub(crate) fn message(&self) -> &trace::Message {
+        &self.0.label.message
+    }
+
+    #[inline]
+    pub(super) fn label(&self) -> &Label {
+        &self.0.label
+    }
+
+    #[inline]
+    pub(super) fn label_mut(&mut self) -> &mut Label {
+        &mut self.0.label
+    }
+
+    pub(super) fn copy(&self) -> Envelope {
+        self.0.body.copy(self.0.label)
+    }
+}

@@ -1,0 +1,225 @@
+//! A message's way from one node to another, and the statements that meddle with it.
+
+mod envelope;
+mod transit;
+
+pub use envelope::{Envelope, MessageSummary};
+pub(crate) use transit::Selection;
+pub(super) use transit::Ticket;
+
+use super::scheduler::{Action, Scheduler};
+use super::{Control, Input, Stream};
+use crate::scenario::{MessageAction, MessageKind, Time};
+use crate::trace::{Event, Fate, LinkChange, LinkQuality, Links, MessageId, NodeId};
+use transit::InTransit;
+
+pub(super) struct Network {
+    seed: u64,
+    links: Links,
+    senders: Vec<Sender>,
+    outbox: Vec<Envelope>,
+    transit: InTransit,
+    sent: MessageId,
+    carried_entries: u64,
+}
+
+struct Sender {
+    /// The node whose links this one uses.
+    site: NodeId,
+    /// By recipient.
+    random: Vec<Stream>,
+    /// If its messages keep their order: by recipient, when the latest one arrives.
+    stream_ends: Option<Vec<Time>>,
+}
+
+impl Network {
+    pub fn new(seed: u64) -> Network {
+        let (links, senders, outbox, transit) = Default::default();
+        Network { seed, links, senders, outbox, transit, sent: 0, carried_entries: 0 }
+    }
+
+    pub fn add_node(&mut self, site: NodeId) {
+        self.senders.push(Sender { site, random: Vec::new(), stream_ends: None });
+    }
+
+    #[inline]
+    pub fn site(&self, node: NodeId) -> NodeId {
+        self.senders[node.slot()].site
+    }
+
+    pub fn set_ordered(&mut self, node: NodeId, is_ordered: bool) {
+        self.senders[node.slot()].stream_ends = is_ordered.then(Vec::new);
+    }
+
+    pub fn connects(&self, first: NodeId, second: NodeId) -> bool {
+        self.links.connects(self.site(first), self.site(second))
+    }
+
+    /// How many messages are under way, parked ones included.
+    pub fn len(&self) -> usize {
+        self.transit.len()
+    }
+
+    pub fn flying(&self) -> usize {
+        self.transit.flying()
+    }
+
+    pub fn hold_count(&self) -> usize {
+        self.transit.hold_count()
+    }
+
+    pub fn carried_entries(&self) -> u64 {
+        self.carried_entries
+    }
+
+    pub fn change_links(&mut self, scheduler: &mut Scheduler, change: LinkChange) {
+        self.links.apply(&change);
+        scheduler.record(Event::Links(change));
+    }
+
+    #[inline]
+    pub fn post(&mut self, envelope: Envelope) {
+        self.outbox.push(envelope);
+    }
+
+    pub fn empty_outbox(&mut self) {
+        self.outbox.clear();
+    }
+
+    #[inline]
+    pub fn flush(&mut self, scheduler: &mut Scheduler) {
+        if !self.outbox.is_empty() {
+            self.send_outbox(scheduler);
+        }
+    }
+
+    fn send_outbox(&mut self, scheduler: &mut Scheduler) {
+        let mut outbox = std::mem::take(&mut self.outbox);
+        outbox.sort_by_key(Envelope::to);
+        for mut envelope in outbox.drain(..) {
+            let quality = self.quality(&envelope);
+            let random = self.random(&envelope);
+            envelope.label_mut().is_lost = random.chance(quality.loss);
+            let copy = random.chance(quality.duplication).then(|| envelope.copy());
+            let delay = random.delay(quality.latency);
+            self.launch(scheduler, envelope, delay);
+            if let Some(copy) = copy {
+                self.launch_copy(scheduler, copy);
+            }
+        }
+        self.outbox = outbox;
+    }
+
+    fn quality(&self, envelope: &Envelope) -> LinkQuality {
+        self.links.quality(self.site(envelope.from()), self.site(envelope.to()))
+    }
+
+    /// The stream of the link that a message takes.
+    #[inline]
+    fn random(&mut self, envelope: &Envelope) -> &mut Stream {
+        let (from, to) = (envelope.from(), envelope.to());
+        let streams = &mut self.senders[from.slot()].random;
+        while streams.len() <= to.slot() {
+            let link = u64::from(from.0) << 32 | streams.len() as u64;
+            streams.push(Stream::new(self.seed, "link", link));
+        }
+        &mut streams[to.slot()]
+    }
+
+    fn launch_copy(&mut self, scheduler: &mut Scheduler, copy: Envelope) {
+        let latency = self.quality(&copy).latency;
+        let delay = self.random(&copy).delay(latency);
+        self.launch(scheduler, copy, delay);
+    }
+
+    fn launch(&mut self, scheduler: &mut Scheduler, mut envelope: Envelope, mut delay: Time) {
+        let (id, message, now) = (self.sent, *envelope.message(), scheduler.now);
+        self.sent += 1;
+        if let Some(ends) = &mut self.senders[message.from.slot()].stream_ends {
+            let to = message.to.slot();
+            ends.resize(ends.len().max(to + 1), now);
+            delay = delay.max(ends[to] - now);
+            ends[to] = now + delay;
+        }
+        envelope.label_mut().id = id;
+        self.carried_entries += u64::from(envelope.label().carried);
+        scheduler.items += self.transit.hold_count() / 8;
+        scheduler.record(Event::Sent { id, message, delay });
+        let (ticket, is_parked) = self.transit.insert(envelope);
+        if !is_parked {
+            return scheduler.at(now + delay, Action::Arrive(ticket));
+        }
+        scheduler.record(Event::Parked(id));
+        if self.transit.has_spent_hold(id) {
+            scheduler.record(Event::Holds(self.transit.holds()));
+        }
+    }
+
+    /// The message, if it is still in flight and its link lets it through.
+    #[inline]
+    pub fn arrive(&mut self, scheduler: &mut Scheduler, ticket: Ticket) -> Option<Envelope> {
+        self.transit.get(ticket).filter(|envelope| !envelope.label().is_parked)?;
+        let envelope = self.transit.take(ticket)?;
+        if self.links.is_cut(self.site(envelope.from()), self.site(envelope.to())) {
+            self.discard(scheduler, &envelope, Fate::Cut);
+        } else if envelope.label().is_lost {
+            self.discard(scheduler, &envelope, Fate::Lost);
+        } else {
+            return Some(envelope);
+        }
+        None
+    }
+
+    #[inline]
+    pub fn deliver(&mut self, scheduler: &mut Scheduler, envelope: &Envelope) {
+        scheduler.record(Event::Delivered(envelope.id()));
+        self.land(scheduler, envelope, Control::SnapshotArrived);
+    }
+
+    pub fn discard(&mut self, scheduler: &mut Scheduler, envelope: &Envelope, fate: Fate) {
+        scheduler.record(Event::Dropped(envelope.id(), fate));
+        self.land(scheduler, envelope, Control::SnapshotLost);
+    }
+
+    /// A leader may send a follower nothing more until it hears how its snapshot fared.
+    #[inline]
+    fn land(&mut self, scheduler: &mut Scheduler, envelope: &Envelope, news: fn(u64) -> Control) {
+        self.carried_entries -= u64::from(envelope.label().carried);
+        if envelope.message().kind == MessageKind::Snapshot {
+            scheduler.give(envelope.from(), Input::Control(news(envelope.to().number())));
+        }
+    }
+
+    pub fn handle(
+        &mut self,
+        scheduler: &mut Scheduler,
+        action: MessageAction,
+        selection: Selection,
+    ) {
+        let filter = selection.written.clone();
+        scheduler.items += self.transit.extent();
+        let (mut parked, mut tickets) = (Vec::new(), Vec::new());
+        match action {
+            MessageAction::Hold => parked = self.transit.hold(selection),
+            MessageAction::Release => tickets = self.transit.release(&selection),
+            _ => tickets = self.transit.select(&selection, action == MessageAction::Deliver),
+        }
+        let count = (parked.len() + tickets.len()) as u32;
+        scheduler.record(Event::Handled { action, filter, count });
+        scheduler.record(Event::Holds(self.transit.holds()));
+        scheduler.events.extend(parked.into_iter().map(Event::Parked));
+        for ticket in tickets {
+            if action == MessageAction::Duplicate {
+                if let Some(mut copy) = self.transit.get(ticket).map(Envelope::copy) {
+                    copy.label_mut().is_lost = false;
+                    self.launch_copy(scheduler, copy);
+                }
+            } else if let Some(envelope) = self.transit.take(ticket) {
+                match action {
+                    MessageAction::Drop => self.discard(scheduler, &envelope, Fate::ByHand),
+                    _ => scheduler.give(envelope.to(), Input::Message(envelope)),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The clock, what is yet to happen, and what has just happened.
+
+use super::Input;
+use super::network::Ticket;
+use super::queue::Queue;
+use crate::scenario::Time;
+use crate::trace::{CallId, Event, NodeId};
+
+#[derive(Default)]
+pub(super) struct Scheduler {
+    pub now: Time,
+    /// What has happened since the run last took these.
+    pub events: Vec<Event>,
+    /// Entries, keys and messages copied or searched since the run last took the count.
+    pub items: usize,
+    queue: Queue<Action>,
+    /// By node. It goes up whenever a process ends, which voids the work queued for it.
+    lives: Vec<u32>,
+}
+
+pub(super) enum Action {
+    Arrive(Ticket),
+    Node { node: NodeId, life: u32, work: Work },
+    LeaderFound,
+    Wake,
+    Retry(CallId),
+    Deadline(CallId),
+    Load { generation: u32 },
+}
+
+pub(super) enum Work {
+    Input(Input),
+    /// The disk finishes the oldest sync that somebody waits for.
+    Sync,
+}
+
+impl Scheduler {
+    pub fn add_node(&mut self) {
+        self.lives.push(0);
+    }
+
+    #[inline]
+    pub fn life(&self, node: NodeId) -> u32 {
+        self.lives[node.slot()]
+    }
+
+    pub fn end_life(&mut self, node: NodeId) {
+        self.lives[node.slot()] += 1;
+    }
+
+    /// The same instant and the same lives, with nothing queued.
+    pub fn blank(&self) -> Scheduler {
+        Scheduler { now: self.now, lives: self.lives.clone(), ..Scheduler::default() }
+    }
+
+    #[inline]
+    pub fn record(&mut self, event: Event) {
+        self.events.push(event);
+    }
+
+    /// Work for the process that runs on the node now.
+    #[inline]
+    pub fn for_process(&self, node: NodeId, work: Work) -> Action {
+        Action::Node { node, life: self.life(node), work }
+    }
+
+    /// Before anything that is timed, and before the next statement.
+    pub fn at_once(&mut self, action: Action) {
+        self.queue.push_immediate(action);
+    }
+
+    pub fn give(&mut self, node: NodeId, input: Input) {
+        self.at_once(self.for_process(node, Work::Input(input)));
+    }
+
+    #[inline]
+    pub fn at(&mut self, time: Time, action: Action) {
+        debug_assert!(time >= self.now, "time never goes back");
+        self.queue.push(time, action);
+    }
+
+    /// With no delay, it comes at once.
+    pub fn after(&mut self, delay: Time, action: Action) {
+        if delay == Time::ZERO { self.at_once(action) } else { self.at(self.now + delay, action) }
+    }
+
+    /// The same as [`Scheduler::at`], and quicker for actions that all have the same long delay.
+    pub fn much_later(&mut self, time: Time, action: Action) {
+        self.queue.push_distant(time, action);
+    }
+
+    /// Moves the clock to the next action.
+    #[inline]
+    pub fn pop(&mut self) -> Option<Action> {
+        let (time, action) = self.queue.pop(self.now)?;
+        self.now = time;
+        Some(action)
+    }
+
+    #[inline]
+    pub fn next_time(&self) -> Option<Time> {
+        self.queue.next_time(self.now)
+    }
+
+    #[inline]
+    pub fn has_immediate(&self) -> bool {
+        self.queue.has_immediate()
+    }
+
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+}

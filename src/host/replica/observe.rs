@@ -1,0 +1,154 @@
+//! Reads a node's state out of raft-rs, and reports what has changed.
+
+use super::Replica;
+use crate::host::Storage;
+use crate::host::wire::{self, Ids};
+use raft::ProgressState;
+use raftlab_sim::world::{
+    Config, Flow, Index, NodeId, NodeSet, Progress, RaftState, Reporter, Term, World,
+};
+use raftlab_sim::{CallId, Role, Timers};
+
+/// What the trace has been told of one process.
+#[derive(Default)]
+pub(super) struct Seen {
+    pub config: Config,
+    state: Option<RaftState>,
+    commit: Option<u64>,
+    votes: (NodeSet, NodeSet),
+    progress: Vec<Progress>,
+    /// The last of raft-rs's unstable entries, as index and term.
+    unstable: (u64, u64),
+}
+
+impl Seen {
+    pub fn new(config: Config) -> Seen {
+        Seen { config, ..Seen::default() }
+    }
+}
+
+/// Shows a node in which raft-rs does not run as its next start will find it. For each key,
+/// `store` has the write that set it in the snapshot.
+pub(crate) fn report_storage(
+    world: &mut World,
+    node: NodeId,
+    storage: &Storage,
+    ids: &Ids,
+    store: Vec<Option<CallId>>,
+) {
+    let (hard_state, mut report) = (&storage.hard_state, world.report(node));
+    report.durable(storage.log_end());
+    let vote = ids.node(hard_state.vote);
+    report.state(RaftState::new(Role::Follower, hard_state.term as Term, vote, None));
+    report.committed(hard_state.commit as Index);
+    report.store_loaded(storage.snapshot_index() as Index, store);
+}
+
+impl Replica {
+    /// `sender` sent the message that raft-rs has just been given.
+    pub fn observe(&mut self, world: &mut World, sender: Option<NodeId>) {
+        let (state, before) = (self.raft_state(), self.seen.state);
+        self.observe_votes(&mut world.report(self.node), state, sender);
+        if before != Some(state) {
+            // raft-rs draws a timeout at each change of term or role, except to pre-candidate.
+            let keeps = |old: RaftState| {
+                old.term == state.term
+                    && (old.role == state.role || state.role == Role::PreCandidate)
+            };
+            if !before.is_some_and(keeps) {
+                let ticks = self.tuning.election_ticks;
+                self.election_timeout = ticks + world.random(self.node, ticks);
+                self.seen.progress.clear();
+            }
+            self.seen.state = Some(state);
+            world.report(self.node).state(state);
+        }
+        let report = &mut world.report(self.node);
+        self.observe_log(report);
+        if state.role == Role::Leader {
+            // Most answers make a leader send nothing, and then they tell of their sender alone.
+            let is_silent = before == Some(state) && self.raw.raft.msgs.is_empty();
+            self.observe_progress(
+                report,
+                sender.filter(|_| is_silent).map_or(NodeSet::EVERY, NodeSet::of),
+            );
+        }
+        let raft = &self.raw.raft;
+        if self.seen.commit.replace(raft.raft_log.committed) != Some(raft.raft_log.committed) {
+            report.committed(raft.raft_log.committed as Index);
+        }
+        let is_timed =
+            self.timers != Timers::Manual && state.role != Role::Leader && raft.promotable();
+        let ticks_left = self.election_timeout.saturating_sub(raft.election_elapsed as u64 + 1);
+        report.election_timer(is_timed.then_some((ticks_left, self.election_timeout)));
+    }
+
+    fn raft_state(&self) -> RaftState {
+        let (raft, ids) = (&self.raw.raft, &self.identity.ids);
+        let (vote, leader) = (ids.node(raft.vote), ids.node(raft.leader_id));
+        let mut state = RaftState::new(wire::role(raft.state), raft.term as Term, vote, leader);
+        state.transferee = raft.lead_transferee.and_then(|id| ids.node(id));
+        state
+    }
+
+    fn observe_votes(&mut self, report: &mut Reporter, state: RaftState, sender: Option<NodeId>) {
+        let was = self.seen.state.filter(|old| old.term == state.term).map(|old| old.role);
+        let votes = if state.role.is_campaigning() {
+            let voted = |answer: bool| {
+                let votes = self.raw.raft.prs().votes().iter().filter(|(_, vote)| **vote == answer);
+                votes.filter_map(|(id, _)| self.identity.ids.node(*id)).collect()
+            };
+            (voted(true), voted(false))
+        } else if state.role == Role::Leader && was == Some(Role::Candidate) {
+            // raft-rs clears the tally as it wins, in the step that brings the deciding vote.
+            let (granted, refused) = self.seen.votes;
+            (granted | sender.into_iter().collect(), refused)
+        } else if state.role == Role::Leader && was != Some(Role::Leader) {
+            (NodeSet::of(self.node), NodeSet::default())
+        } else {
+            return;
+        };
+        if std::mem::replace(&mut self.seen.votes, votes) != votes {
+            report.votes(votes.0, votes.1);
+        }
+    }
+
+    /// New entries are told before the commit index that may already cover them.
+    fn observe_log(&mut self, report: &mut Reporter) {
+        let unstable = &self.raw.raft.raft_log.unstable;
+        let snapshot = unstable.snapshot.as_ref().map(|snapshot| snapshot.get_metadata());
+        let told = self.seen.unstable;
+        let mut entries = unstable.entries.as_slice();
+        if let Some(known) = entries.iter().rposition(|entry| (entry.index, entry.term) == told) {
+            entries = &entries[known + 1..];
+        } else if let Some(snapshot) = snapshot.filter(|new| (new.index, new.term) != told) {
+            self.seen.unstable = (snapshot.index, snapshot.term);
+            report.snapshot_installed(snapshot.index as Index, snapshot.term as Term);
+        }
+        for entry in entries {
+            self.seen.unstable = (entry.index, entry.term);
+            report.appended(entry.index as Index, wire::entry(entry));
+        }
+    }
+
+    fn observe_progress(&mut self, report: &mut Reporter, whom: NodeSet) {
+        for member in (self.seen.config.members() & whom).iter() {
+            let Some(tracked) = self.raw.raft.prs().get(self.identity.ids.raft_id(member)) else {
+                continue;
+            };
+            let flow = match tracked.state {
+                ProgressState::Probe => Flow::Probe,
+                ProgressState::Replicate => Flow::Replicate,
+                ProgressState::Snapshot => Flow::Snapshot,
+            };
+            let progress = Progress::new(tracked.matched as Index, tracked.next_idx as Index, flow);
+            let seen = &mut self.seen.progress;
+            if seen.len() <= member.slot() {
+                seen.resize(member.slot() + 1, Progress::default());
+            }
+            if std::mem::replace(&mut seen[member.slot()], progress) != progress {
+                report.progress(member, progress);
+            }
+        }
+    }
+}
