@@ -22,6 +22,18 @@
 //! # Ok::<(), raftlab::ParseError>(())
 //! ```
 //!
+//! To test a host or a Raft of your own, use the crate `raftlab-sim`, on which this one is built.
+//!
+//! # As a dependency
+//!
+//! - This crate uses raft-rs 0.7 with `protobuf-codec`, which does not compile together with
+//!   `prost-codec`. `raftlab-sim` depends on no Raft library, and so suits either.
+//! - While a run exists, the process has a panic hook that keeps raft-rs's panics from being printed.
+//!   It passes every other panic to your hook, which is put back afterwards. In wasm it stays.
+//! - For `wasm32-unknown-unknown`, your program has to turn on the `js` feature of getrandom 0.2.
+//! - If your program lowers slog's `max_level_*` below `info`, raft-rs's lines are missing from the
+//!   nodes' logs. A scenario that uses `logged` then gets a warning. Digests do not depend on logs.
+//!
 //! What this page lists is stable. The hidden modules serve the command line and the page, and may
 //! change in any release.
 
@@ -57,5 +69,8 @@ pub use scenario::{ParseError, Warning};
 pub fn run(text: &str) -> Result<Outcome, ParseError> {
     let mut outcome = Outcome::of(&mut run::start(scenario::parse(text)?))?;
     outcome.warnings = scenario::warnings(text);
+    if !host::logger::gets_info_lines() {
+        outcome.warnings.extend(scenario::warnings_of_missing_logs(text));
+    }
     Ok(outcome)
 }

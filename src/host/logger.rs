@@ -22,6 +22,12 @@ pub(super) fn logger(keeps_lines: bool) -> slog::Logger {
     }
 }
 
+/// False if the program has compiled out raft-rs's usual lines, with a `max_level_*` feature of slog.
+pub(crate) fn gets_info_lines() -> bool {
+    slog::info!(logger(true), "probe");
+    !take_lines().is_empty()
+}
+
 pub(super) fn has_lines() -> bool {
     LINES.with_borrow(|lines| !lines.is_empty())
 }

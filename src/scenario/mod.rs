@@ -17,7 +17,29 @@ pub fn warnings(text: &str) -> Vec<Warning> {
     raftlab_sim::scenario::warnings(text, DIALECT)
 }
 
+/// One for each line that looks in a log, for a build in which raft-rs writes none.
+pub(crate) fn warnings_of_missing_logs(text: &str) -> Vec<Warning> {
+    const MESSAGE: &str = "`logged` cannot find raft-rs's lines, because a `max_level_*` feature of \
+        slog has compiled them out of this program";
+    let words = words::split(text).into_iter().flatten().flatten();
+    let looks = words.filter(|word| !word.quoted && word.text.eq_ignore_ascii_case("logged"));
+    looks.map(|word| Warning::new(word.line, MESSAGE)).collect()
+}
+
 /// The words that may follow `line`, which is the start of a statement somewhere in `text`.
 pub fn completions(text: &str, line: &str) -> Vec<String> {
     raftlab_sim::scenario::completions(text, line, DIALECT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::warnings_of_missing_logs;
+
+    #[test]
+    fn only_a_look_into_a_log_is_warned_of_where_logs_are_missing() {
+        let text = "raftlab 1\ncluster 3\nsay \"logged\"\nexpect not n1 LOGGED \"became\"\n";
+        let lines: Vec<usize> = warnings_of_missing_logs(text).iter().map(|it| it.line).collect();
+        assert_eq!(lines, [4]);
+        assert!(crate::host::logger::gets_info_lines());
+    }
 }

@@ -18,6 +18,13 @@ pub struct Warning {
     pub message: String,
 }
 
+impl Warning {
+    #[doc(hidden)]
+    pub fn new(line: usize, message: &str) -> Warning {
+        Warning { line, message: message.to_owned() }
+    }
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}: {}.", self.line, self.message)
@@ -76,7 +83,7 @@ fn doubt_spelling(word: &Word) -> Option<Warning> {
     } else {
         return None;
     };
-    Some(Warning { line: word.line, message: message.to_owned() })
+    Some(Warning::new(word.line, message))
 }
 
 /// What decides whether a line has any effect.
