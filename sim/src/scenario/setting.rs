@@ -6,6 +6,7 @@ use crate::{Ability, Profile, limits};
 
 keywords! {
     /// What starts an election.
+    #[non_exhaustive]
     Timers {
         /// A node's own timer.
         Auto = "auto",
@@ -15,6 +16,7 @@ keywords! {
 }
 keywords! {
     /// How a node makes sure that what it reads is up to date.
+    #[non_exhaustive]
     Reads {
         /// The leader asks a majority whether it still leads.
         Index = "index",
@@ -26,6 +28,7 @@ keywords! {
 }
 keywords! {
     /// What a host does once it has applied its own removal from the cluster.
+    #[non_exhaustive]
     OnRemoval {
         /// It goes on as if nothing had happened.
         KeepRunning = "keep-running",

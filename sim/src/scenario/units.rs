@@ -12,16 +12,20 @@ const UNITS: [(&str, u64); 5] =
     [("us", 1), ("ms", 1_000), ("s", 1_000_000), ("m", 60_000_000), ("h", 3_600_000_000)];
 
 impl Time {
+    /// No time at all, or the start of the run.
     pub const ZERO: Time = Time(0);
 
+    /// So many milliseconds.
     pub const fn from_millis(millis: u64) -> Time {
         Time(millis * 1_000)
     }
 
+    /// So many seconds.
     pub const fn from_secs(secs: u64) -> Time {
         Time(secs * 1_000_000)
     }
 
+    /// In whole milliseconds, rounded down.
     pub fn millis(self) -> u64 {
         self.0 / 1_000
     }

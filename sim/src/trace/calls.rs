@@ -5,34 +5,49 @@ use crate::scenario::Time;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// Counted from 0 in the order called.
+/// Tells one client's call from another. Calls are counted from 0, and no number is used twice.
 pub type CallId = u32;
+/// A key, by the order in which the run first named it.
 pub type KeyId = u32;
 
 /// Equal values have equal text. Numbers stand for themselves, so that a load stores no strings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Value {
+    /// A whole number, spelt in the usual way.
     Number(u32),
+    /// Any other text, by the order in which the run first named it.
     Text(u32),
 }
 
+/// What a call asks for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Operation {
+    /// Sets a key.
     Put {
+        /// The key.
         key: KeyId,
+        /// Its new value.
         value: Value,
     },
+    /// Reads a key.
     Get {
+        /// The key.
         key: KeyId,
+        /// Whether the node's own store will do, however stale it is.
         local: bool,
     },
+    /// Changes the members.
     Change(Box<Change>),
-    /// Like `GetRange`, it ends as `Done`, after an event that says what it found.
+    /// Deletes a range of keys. Like `GetRange`, it ends as `Done`, after an event that says what it found.
     Delete(Box<KeyRange>),
+    /// Reads a range of keys.
     GetRange(Box<KeyRange>),
 }
 
 impl Operation {
+    /// The keys of a call on a range.
     pub fn range(&self) -> Option<&KeyRange> {
         match self {
             Operation::Delete(range) | Operation::GetRange(range) => Some(range),
@@ -43,14 +58,18 @@ impl Operation {
 
 /// Keys by their text, since a range also covers keys that nobody has named yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum KeyRange {
+    /// Just this key.
     Key(String),
+    /// Every key that begins with this.
     Prefix(String),
     /// From the first key up to, not including, the second.
     Between(String, String),
 }
 
 impl KeyRange {
+    /// As the story prints it.
     pub fn label(&self) -> String {
         match self {
             KeyRange::Key(key) => key.clone(),
@@ -59,6 +78,7 @@ impl KeyRange {
         }
     }
 
+    /// Whether the key lies in the range.
     pub fn contains(&self, key: &str) -> bool {
         match self {
             KeyRange::Key(only) => key == only,
@@ -79,17 +99,27 @@ impl KeyRange {
 
 /// A membership change. One that is joint and names nobody leaves the joint configuration.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Change {
+    /// New voters, or learners to promote.
     pub voters: NodeSet,
+    /// New learners, or voters to demote.
     pub learners: NodeSet,
+    /// Members to remove.
     pub removed: NodeSet,
+    /// Whether it goes through joint consensus.
     pub joint: bool,
+    /// Whether the cluster is to leave the joint configuration by itself.
     pub auto_leave: bool,
 }
 
+/// How a call has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum CallResult {
+    /// The write or the change has taken effect.
     Done,
+    /// What the key held, if anything.
     Read(Option<Value>),
     /// It has not taken effect, and never will.
     Refused(Refusal),
@@ -97,19 +127,31 @@ pub enum CallResult {
     TimedOut,
 }
 
+/// Why a node has refused a call.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Refusal {
+    /// No process runs there.
     NodeDown,
+    /// It knows of no leader.
     NoLeader,
+    /// It is handing over the lead.
     HandingOver,
+    /// It leads, but is no member any more.
     LeaderRemoved,
+    /// It cannot vouch for a read before it has committed an entry of its own term.
     NothingCommittedYet,
+    /// An earlier membership change is not applied yet.
     ChangePending,
+    /// The configuration is joint already.
     AlreadyJoint,
+    /// There is no joint configuration to leave.
     NotJoint,
+    /// The change would leave no voter.
     LastVoter,
+    /// Its server serves no clients.
     NotServing,
-    /// By one of an embedding server's own rules.
+    /// By one of the host's own rules.
     ByServer,
 }
 

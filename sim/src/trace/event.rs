@@ -281,16 +281,26 @@ pub enum Fate {
     Refused,
 }
 
+/// What a node has made of a request.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Verdict {
+    /// It gives its vote.
     Granted,
+    /// It answers no.
     Rejected,
+    /// It does not answer.
     Ignored,
 }
 
+/// How serious a line of a node's log is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Level {
+    /// All is well.
     Info,
+    /// Something may be wrong.
     Warning,
+    /// Something is wrong.
     Error,
 }

@@ -35,6 +35,7 @@ impl NodeId {
     }
 }
 
+/// A set of nodes, with one bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NodeSet(pub u64);
 
@@ -42,30 +43,37 @@ impl NodeSet {
     /// Includes the nodes that are yet to be added.
     pub const EVERY: NodeSet = NodeSet(u64::MAX);
 
+    /// The set of just this node.
     pub fn of(node: NodeId) -> NodeSet {
         NodeSet(1 << node.0)
     }
 
+    /// Whether the node is in the set.
     pub fn contains(self, node: NodeId) -> bool {
         self.0 >> node.0 & 1 == 1
     }
 
+    /// The set with this node too.
     pub fn with(self, node: NodeId) -> NodeSet {
         self | NodeSet::of(node)
     }
 
+    /// The set without this node.
     pub fn without(self, node: NodeId) -> NodeSet {
         self - NodeSet::of(node)
     }
 
+    /// How many nodes it has.
     pub fn len(self) -> usize {
         self.0.count_ones() as usize
     }
 
+    /// Whether it has none.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// Its nodes, in the order declared.
     pub fn iter(mut self) -> impl Iterator<Item = NodeId> + Clone {
         std::iter::from_fn(move || {
             let node = (!self.is_empty()).then(|| NodeId(self.0.trailing_zeros() as u8))?;
@@ -74,6 +82,7 @@ impl NodeSet {
         })
     }
 
+    /// Those of its nodes that `keep` accepts.
     pub fn filter(self, keep: impl Fn(NodeId) -> bool) -> NodeSet {
         self.iter().filter(|node| keep(*node)).collect()
     }
@@ -111,11 +120,15 @@ impl Sub for NodeSet {
     }
 }
 
+/// The members of a cluster, as one node counts them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Config {
+    /// The voters or, while the configuration is joint, the new ones.
     pub voters: NodeSet,
     /// The old voters, while the configuration is joint.
     pub outgoing: NodeSet,
+    /// The members that get the log, and have no vote.
     pub learners: NodeSet,
     /// The log index at which this held.
     pub index: Index,
@@ -127,14 +140,17 @@ impl Config {
         Config { voters, outgoing, learners, index }
     }
 
+    /// Whether the old and the new voters must each have a majority.
     pub fn is_joint(&self) -> bool {
         !self.outgoing.is_empty()
     }
 
+    /// The old and the new voters together.
     pub fn all_voters(&self) -> NodeSet {
         self.voters | self.outgoing
     }
 
+    /// The voters and the learners together.
     pub fn members(&self) -> NodeSet {
         self.all_voters() | self.learners
     }
@@ -144,21 +160,29 @@ impl Config {
         [self.outgoing, self.voters].into_iter().filter(|half| !half.is_empty())
     }
 
+    /// Whether these nodes are enough to elect a leader or to commit an entry.
     pub fn is_quorum(&self, nodes: NodeSet) -> bool {
         !self.voters.is_empty() && self.halves().all(|half| (half & nodes).len() >= half.majority())
     }
 }
 
+/// What a node is in its current term.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Role {
+    /// It answers leaders and candidates.
     #[default]
     Follower,
+    /// It asks whether it could win an election, without raising its term.
     PreCandidate,
+    /// It asks for votes.
     Candidate,
+    /// It has won its term.
     Leader,
 }
 
 impl Role {
+    /// As a scenario spells it.
     pub fn word(self) -> &'static str {
         match self {
             Role::Follower => "follower",
@@ -168,19 +192,28 @@ impl Role {
         }
     }
 
+    /// Whether it is a candidate or a pre-candidate.
     pub fn is_campaigning(self) -> bool {
         matches!(self, Role::PreCandidate | Role::Candidate)
     }
 }
 
+/// Whether the process on a node runs, and how it ended if not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum ProcessStatus {
+    /// None has ever run.
     #[default]
     Unstarted,
+    /// It runs.
     Up,
+    /// It is frozen.
     Paused,
+    /// It has shut down in good order.
     Stopped,
+    /// It has lost power, or has given up because of its disk.
     Crashed,
+    /// It has ended with a panic.
     Panicked,
 }
 
@@ -190,6 +223,7 @@ impl ProcessStatus {
         matches!(self, ProcessStatus::Up | ProcessStatus::Paused)
     }
 
+    /// Completes "the node is …".
     pub fn word(self) -> &'static str {
         match self {
             ProcessStatus::Unstarted => "not started",
@@ -202,11 +236,17 @@ impl ProcessStatus {
     }
 }
 
+/// A node's soft and hard state, apart from its commit index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RaftState {
+    /// Its current term.
     pub term: Term,
+    /// What it is in that term.
     pub role: Role,
+    /// Whom it has voted for in that term.
     pub vote: Option<NodeId>,
+    /// Whom it takes for that term's leader.
     pub leader: Option<NodeId>,
     /// The node that this leader is handing over to.
     pub transferee: Option<NodeId>,
@@ -222,9 +262,13 @@ impl RaftState {
 
 /// What a leader knows of one member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Progress {
+    /// The last index that the member has acknowledged.
     pub matched: Index,
+    /// The index of the next entry to send it.
     pub next: Index,
+    /// How the leader sends to it.
     pub flow: Flow,
 }
 
@@ -236,20 +280,30 @@ impl Progress {
     }
 }
 
+/// How a leader sends to one member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Flow {
+    /// One append at a time, until it knows where their logs agree.
     #[default]
     Probe,
+    /// Many appends, without waiting for answers.
     Replicate,
+    /// Nothing, until it knows how its snapshot has fared.
     Snapshot,
 }
 
 /// The settings that may differ from one process to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Tuning {
+    /// The time between two ticks, on a true clock.
     pub heartbeat: Time,
+    /// The shortest election timeout, in ticks.
     pub election_ticks: u64,
+    /// Whether it asks for pre-votes before it raises its term.
     pub pre_vote: bool,
+    /// Whether it steps down as leader when it hears from no majority.
     pub check_quorum: bool,
 }
 
@@ -272,11 +326,15 @@ pub struct Backlog {
 
 /// The hardware under a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Machine {
+    /// How long a sync takes.
     pub disk_latency: Time,
+    /// How long the state machine takes for one entry.
     pub apply_latency: Time,
+    #[doc(hidden)]
     pub clock: Rate,
-    /// Of the wall clock.
+    /// How far its wall clock is ahead of the true time.
     pub clock_ahead: Time,
 }
 

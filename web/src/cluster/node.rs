@@ -137,10 +137,10 @@ fn remark(session: &Session, id: NodeId) -> (String, bool) {
         (Role::Leader, ..) if trace.forecast(state, session.time()).obstacle(id).is_some() => {
             return ("cannot commit".to_owned(), true);
         }
-        (Role::Leader | Role::Candidate | Role::PreCandidate, ..) => votes,
         (Role::Follower, Some(leader), _) => format!("follows {}", name(leader)),
         (Role::Follower, None, Some(vote)) => format!("voted for {}", name(vote)),
         (Role::Follower, None, None) => "knows no leader".to_owned(),
+        _ => votes,
     };
     (text, false)
 }

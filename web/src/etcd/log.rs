@@ -35,9 +35,9 @@ pub fn Log(node: Memo<NodeId>) -> impl IntoView {
         };
         let line = |line: &LogLine| {
             let class = match line.level {
-                Level::Info => "",
                 Level::Warning => "warned",
                 Level::Error => "failed",
+                _ => "",
             };
             (line.cursor, class, line.text.clone())
         };
