@@ -128,7 +128,7 @@ pub use host::{Host, Io, LogEntry, MembershipChange, Reply, Request, Result, Sta
 pub use outcome::{Failure, Node, NotJudged, Outcome, Violation};
 #[doc(hidden)]
 pub use profile::Rules;
-pub use profile::{Ability, Behavior, HostSetting, Profile};
+pub use profile::{Ability, Behavior, HostSetting, HostStatement, Order, Profile};
 #[doc(inline)]
 pub use scenario::{MessageKind, OnRemoval, ParseError, Reads, Settings, Time, Timers, Warning};
 pub use testing::{BadSearch, Found, Searched, Searcher, replay, run, search};

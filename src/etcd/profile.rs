@@ -32,6 +32,8 @@ pub(crate) const PROFILE: Profile = Profile::new("etcd")
         ),
         (Ability::DiskErrors, "the model of etcd has no disk that fails or damages files"),
         (Ability::Preload, "etcd writes its own first entries, so its logs cannot be preloaded"),
+        (Ability::NodeSettings, "etcd's members take flags: start one with its own `etcd` line"),
+        (Ability::Learners, "etcd starts with voters only: use `add NODE learner`"),
     ])
     .with_settings(&[
         Mistake::SETTING,

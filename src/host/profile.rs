@@ -19,6 +19,8 @@ pub(crate) const PROFILE: Profile = Profile::new("the built-in host")
         Ability::SlowApply,
         Ability::DiskErrors,
         Ability::Preload,
+        Ability::NodeSettings,
+        Ability::Learners,
     ])
     .with_reasons(&[
         (Ability::Commands, "a prompt needs `set etcd VERSION` in the header"),

@@ -46,7 +46,12 @@ impl Session {
 
     /// The text of a new run that has this one's title, nodes and settings, and these changes.
     pub fn new_run_with(&self, changes: &[HeaderChange]) -> Result<String, ParseError> {
-        let header = Header { preloads: Vec::new(), ..self.run.scenario.header.clone() };
+        let mut header = Header { preloads: Vec::new(), ..self.run.scenario.header.clone() };
+        let set_for = std::mem::take(&mut header.set_for);
+        let new = crate::scenario::parse(&changed(&header.to_string(), changes))?.header;
+        // A `for` cannot name a node that the new run lacks.
+        header.set_for = set_for;
+        header.retain_settings_for(&|node| new.nodes().any(|kept| kept == node));
         let text = changed(&header.to_string(), changes);
         crate::scenario::parse(&text).map(|_| text)
     }

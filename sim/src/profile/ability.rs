@@ -40,6 +40,11 @@ pub enum Ability {
     Addresses,
     /// It reads the wall clock, which `clock NODE ahead` sets.
     WallClock,
+    /// Its nodes may differ in their settings, as `set NAME VALUE for NODE` makes them.
+    NodeSettings,
+    /// It starts with the learners of the `cluster` line, which are
+    /// [`Io::learners`](crate::Io::learners).
+    Learners,
 }
 
 impl Ability {
@@ -63,6 +68,8 @@ impl Ability {
             Ability::Commands => "commands to type at a prompt",
             Ability::Addresses => "addresses",
             Ability::WallClock => "wall clock",
+            Ability::NodeSettings => "settings for single nodes",
+            Ability::Learners => "learners from the start",
         }
     }
 

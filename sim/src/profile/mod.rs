@@ -3,10 +3,12 @@
 mod ability;
 mod behavior;
 mod setting;
+mod statement;
 
 pub use ability::Ability;
 pub use behavior::Behavior;
 pub use setting::HostSetting;
+pub use statement::{HostStatement, Order};
 
 use crate::scenario::{Scenario, Setting, Settings, Statement};
 
@@ -25,6 +27,7 @@ pub struct Profile {
     name: &'static str,
     abilities: &'static [Ability],
     settings: &'static [HostSetting],
+    pub(crate) statements: &'static [HostStatement],
     selector: Option<&'static str>,
     reasons: &'static [(Ability, &'static str)],
     behavior: Option<fn(&Settings) -> Behavior>,
@@ -49,6 +52,7 @@ impl Profile {
             name,
             abilities: &[],
             settings: &[],
+            statements: &[],
             selector: None,
             reasons: &[],
             behavior: None,
@@ -64,6 +68,11 @@ impl Profile {
     /// Settings that a scenario's header may give as `set NAME VALUE`.
     pub const fn with_settings(self, settings: &'static [HostSetting]) -> Profile {
         Profile { settings, ..self }
+    }
+
+    /// Statements that a scenario may use with this host, beside those of the language.
+    pub const fn with_statements(self, statements: &'static [HostStatement]) -> Profile {
+        Profile { statements, ..self }
     }
 
     /// In a program with several hosts, a header that gives this one of its settings runs this

@@ -1,6 +1,7 @@
 //! Carries out one statement.
 
 use super::{Run, Wait};
+use crate::Order;
 use crate::scenario::{Filter, NodeAction, NodeRef, Request, Setting, Statement};
 use crate::trace::{Change, Event, LinkChange, NodeId, NodeSet, Operation};
 use crate::world::{Control, ProcessAction, Selection, StatementError};
@@ -108,8 +109,30 @@ impl Run {
                 self.cluster.command(&mut self.world, host, words)?;
                 return Ok(Some(Wait::Command));
             }
+            &Statement::Host { statement, ref node, ref peer, word } => {
+                let node = self.node(node)?;
+                let peer = peer.as_ref().map(|peer| self.node(peer)).transpose()?;
+                self.give(node, Order { statement, peer, word })?;
+            }
         }
         Ok(None)
+    }
+
+    fn give(&mut self, node: NodeId, order: Order) -> Done<()> {
+        let (Order { statement, peer, .. }, name) = (order, self.trace.name(node));
+        if !self.world.is_running(node) {
+            return Err(format!("{name} is down").into());
+        } else if peer == Some(node) {
+            return Err(format!("{name} is not its own peer").into());
+        }
+        let peer_name = peer.map_or("", |peer| self.trace.name(peer));
+        let sentence = (statement.sentence)(name, peer_name, order.word().unwrap_or_default());
+        self.world.record(Event::Ordered {
+            nodes: peer.into_iter().chain([node]).collect(),
+            text: format!("{sentence}\n{}", statement.reason),
+            ends_forecast: statement.ends_forecast,
+        });
+        self.order(node, Control::Statement(order))
     }
 
     fn set(&mut self, setting: &Setting) {

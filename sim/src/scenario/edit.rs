@@ -1,6 +1,6 @@
 //! Changes a scenario's text, and leaves the comments and layout that a person typed as they are.
 
-use super::parse::is_header;
+use super::read_header::is_header;
 use super::words::{self, Word};
 use super::{Filter, NodeRef, Statement, Subject, Teaching};
 
@@ -21,7 +21,8 @@ pub fn append(text: &str, added: &[String]) -> String {
 }
 
 /// Gives the header line that starts with `key`, such as `seed` or `set pre-vote`, this value, or
-/// removes it. A text that cannot be split into words comes back unchanged.
+/// removes it. Settings for single nodes stay. A text that cannot be split into words comes back
+/// unchanged.
 pub fn set_header(text: &str, key: &str, value: Option<&str>) -> String {
     let Ok(statements) = words::split(text) else {
         return text.to_owned();
@@ -30,9 +31,8 @@ pub fn set_header(text: &str, key: &str, value: Option<&str>) -> String {
         1 + statements.iter().skip(1).take_while(|line| is_header(line)).count();
     let head = &statements[..version_and_header.min(statements.len())];
     let has_key = |line: &&Vec<Word>| {
-        (key.split(' ').enumerate()).all(|(place, part)| {
-            line.get(place).is_some_and(|word| word.text.eq_ignore_ascii_case(part))
-        })
+        let has = |(place, part)| line.get::<usize>(place).is_some_and(|word| word.is(part));
+        key.split(' ').enumerate().all(has) && !(has((0, "set")) && has((3, "for")))
     };
     let mut lines: Vec<String> = words::lines(text).map(str::to_owned).collect();
     let mut new = value.map(|value| format!("{key} {value}"));
@@ -85,6 +85,7 @@ impl Statement {
             | Statement::Clock(node, _)
             | Statement::ClockAhead(node, _)
             | Statement::Command { host: node, .. } => vec![node],
+            Statement::Host { node, peer, .. } => std::iter::once(node).chain(peer).collect(),
             Statement::Partition(groups) => groups.iter_mut().flatten().collect(),
             Statement::Cut(nodes)
             | Statement::Teach(Teaching::Show(

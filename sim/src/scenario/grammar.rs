@@ -2,7 +2,7 @@
 
 use super::reader::{LEARNER, Parsed, Reader};
 use super::{
-    Condition, DiskFault, Filter, MessageAction, NodeRef, ParseError, Rate, Request, Setting,
+    Condition, DiskFault, Filter, MessageAction, NodeRef, NodeSetting, ParseError, Rate, Request,
     Statement, Teaching,
 };
 use crate::limits;
@@ -68,9 +68,24 @@ impl Statement {
         if let Some(action) = reader.try_keyword() {
             return Ok(Statement::Node(action, reader.node()?));
         }
-        let action = reader.keyword("a statement")?;
-        Ok(Statement::Messages(action, read_filter(reader, action)?))
+        if let Some(action) = reader.try_keyword() {
+            return Ok(Statement::Messages(action, read_filter(reader, action)?));
+        }
+        read_of_host(reader)
     }
+}
+
+fn read_of_host(reader: &mut Reader) -> Parsed<Statement> {
+    let mut known = reader.names.dialect.iter().flat_map(|host| host.statements);
+    let statement = known.find(|it| reader.eat(it.verb));
+    let statement = statement.ok_or_else(|| reader.expected("a statement"))?;
+    let node = reader.node()?;
+    let peer = if statement.has_peer { Some(other_node(reader)?) } else { None };
+    let word = statement.words.iter().position(|word| reader.eat(word)).map(|place| place as u8);
+    if word.is_none() && !statement.words.is_empty() {
+        return Err(reader.expected(&format!("`{}`", statement.words.join("` or `"))));
+    }
+    Ok(Statement::Host { statement, node, peer, word })
 }
 
 fn read_command(reader: &mut Reader, prompt: &str) -> Parsed<Statement> {
@@ -107,7 +122,7 @@ fn read_let(reader: &mut Reader) -> Parsed<Statement> {
 
 fn read_set(reader: &mut Reader) -> Parsed<Statement> {
     let name = reader.peek();
-    let setting = Setting::read(reader)?;
+    let setting = NodeSetting::read(reader)?.setting;
     match name {
         Some(word) if !setting.may_change_in_a_run() => Err(ParseError::at(
             word,

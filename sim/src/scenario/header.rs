@@ -11,17 +11,33 @@ pub struct Header {
     pub dialect: Dialect,
     pub title: Option<String>,
     pub seed: u64,
+    /// The first voters.
     pub cluster: Vec<String>,
+    pub learners: Vec<String>,
     pub hosts: Vec<HostLine>,
     pub preloads: Vec<Preload>,
     /// Only those that were written, each once.
     pub set: Vec<Setting>,
+    pub set_for: Vec<NodeSetting>,
 }
 
 impl Header {
     pub fn new(dialect: Dialect) -> Header {
-        let (cluster, hosts, preloads, set) = Default::default();
-        Header { dialect, title: None, seed: 1, cluster, hosts, preloads, set }
+        let (cluster, learners, hosts, preloads, set, set_for) = Default::default();
+        Header { dialect, title: None, seed: 1, cluster, learners, hosts, preloads, set, set_for }
+    }
+
+    /// Every node that it declares, in the order of their IDs. A member may come again as a host.
+    pub fn nodes(&self) -> impl Iterator<Item = &String> {
+        self.cluster.iter().chain(&self.learners).chain(self.hosts.iter().map(|host| &host.name))
+    }
+
+    /// Takes the nodes that are not to be kept out of the `for` lines.
+    pub fn retain_settings_for(&mut self, is_kept: &dyn Fn(&String) -> bool) {
+        self.set_for.retain_mut(|line| {
+            line.nodes.retain(is_kept);
+            !line.nodes.is_empty()
+        });
     }
 
     /// The host that every node runs.
@@ -32,14 +48,38 @@ impl Header {
 
     /// Those that are in force, which leaves out what the host ignores.
     pub fn settings(&self) -> Settings {
+        let mut settings = self.settings_for(None);
+        for node in self.set_for.iter().flat_map(|line| &line.nodes) {
+            if settings.exceptions.iter().all(|(known, _)| known != node) {
+                let own = self.settings_for(Some(node));
+                // The story's reasons take all hosts to behave alike.
+                settings.behavior.take_if(|usual| Some(*usual) != own.behavior);
+                settings.exceptions.push((node.clone(), own));
+            }
+        }
+        settings
+    }
+
+    /// With `None`, those of a node that no `for` names.
+    pub(super) fn settings_for(&self, node: Option<&String>) -> Settings {
         let profile = self.profile();
         let mut settings = Settings::of(profile);
-        for setting in self.set.iter().filter(|it| (profile.rules.ignores)(it).is_none()) {
-            settings.apply(setting);
+        let own = self.set_for.iter().filter(|line| node.is_some_and(|it| line.nodes.contains(it)));
+        for setting in self.set.iter().chain(own.map(|line| &line.setting)) {
+            if (profile.rules.ignores)(setting).is_none() {
+                settings.apply(setting);
+            }
         }
         settings.behavior = profile.behavior(&settings);
         settings
     }
+}
+
+/// A `set NAME VALUE for NODE…` line, which overrides the header's other value for those nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeSetting {
+    pub setting: Setting,
+    pub nodes: Vec<String>,
 }
 
 /// A machine on a `host` line.

@@ -1,7 +1,7 @@
 //! Logs to start from, and the rules that tell whether Raft could have produced them.
 
+use super::Header;
 use super::reader::{Parsed, Reader};
-use super::{Header, NodeRef};
 use crate::limits;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,9 +15,7 @@ pub struct Preload {
 
 impl Preload {
     pub(super) fn read(reader: &mut Reader) -> Parsed<Preload> {
-        let NodeRef::Name(node) = reader.node()? else {
-            return Err(reader.refuse("nobody has a role before the run starts; use a name"));
-        };
+        let node = reader.name()?;
         reader.require("term")?;
         let term = reader.number_in(0, limits::PRELOAD_TERM)?;
         reader.require("log")?;
@@ -38,15 +36,19 @@ impl Preload {
     /// A log with entries of `term`, if most of the cluster has no `preload` that reaches that term.
     /// Those nodes could then give it a second leader, which would be no fault of Raft's.
     pub fn forgotten_term(header: &Header, term: u64) -> Option<&Preload> {
-        let aware = header.preloads.iter().filter(|preload| preload.term >= term).count();
+        let aware = Preload::of_voters(header).filter(|preload| preload.term >= term).count();
         let holder = header.preloads.iter().find(|preload| preload.log.contains(&term));
         holder.filter(|_| aware <= header.cluster.len() / 2)
     }
 
-    /// Why this log cannot stand beside the others, in a cluster of these voters.
-    pub(super) fn contradiction(&self, all: &[Preload], cluster: &[String]) -> Option<String> {
-        let name = &self.node;
-        if !cluster.contains(name) {
+    fn of_voters(header: &Header) -> impl Iterator<Item = &Preload> {
+        header.preloads.iter().filter(|preload| header.cluster.contains(&preload.node))
+    }
+
+    /// Why this log cannot stand beside the header's others.
+    pub(super) fn contradiction(&self, header: &Header) -> Option<String> {
+        let (name, all, cluster) = (&self.node, &header.preloads, &header.cluster);
+        if !cluster.contains(name) && !header.learners.contains(name) {
             return Some(format!("{name} is not on the `cluster` line"));
         }
         for other in all {
@@ -67,7 +69,7 @@ impl Preload {
         let majority = cluster.len() / 2 + 1;
         let last_term = self.log.last().copied().unwrap_or(0);
         // A node without a `preload` may have voted and then been wiped.
-        let too_early = all.iter().filter(|other| other.term < last_term).count();
+        let too_early = Preload::of_voters(header).filter(|other| other.term < last_term).count();
         if cluster.len() - too_early < majority {
             return Some(format!(
                 "{name} holds an entry of term {last_term}, but no majority has reached that \

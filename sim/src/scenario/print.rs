@@ -38,6 +38,10 @@ pub(super) fn list<T: Display>(
     items.into_iter().try_for_each(|item| write!(f, " {item}"))
 }
 
+fn names(f: &mut Formatter<'_>, names: &[String]) -> fmt::Result {
+    list(f, names.iter().map(|name| Quoted(name)))
+}
+
 fn labelled<T: Display>(f: &mut Formatter<'_>, label: &str, value: &Option<T>) -> fmt::Result {
     value.iter().try_for_each(|value| write!(f, " {label} {value}"))
 }
@@ -71,10 +75,16 @@ impl Display for Header {
         }
         if !self.cluster.is_empty() {
             write!(f, "cluster")?;
+            let has_learners = !self.learners.is_empty();
             if (1..).zip(&self.cluster).all(|(number, name)| *name == format!("n{number}")) {
                 list(f, [self.cluster.len()])?;
+                flag(f, "learner", has_learners)?;
+                names(f, &self.learners)?;
             } else {
-                list(f, self.cluster.iter().map(|name| Quoted(name)))?;
+                names(f, &self.cluster)?;
+                flag(f, "add", has_learners)?;
+                names(f, &self.learners)?;
+                flag(f, "learner", has_learners)?;
             }
             writeln!(f)?;
         }
@@ -87,6 +97,11 @@ impl Display for Header {
             writeln!(f)?;
         }
         self.set.iter().try_for_each(|setting| writeln!(f, "{setting}"))?;
+        for line in &self.set_for {
+            write!(f, "{} for", line.setting)?;
+            names(f, &line.nodes)?;
+            writeln!(f)?;
+        }
         self.preloads.iter().try_for_each(|preload| writeln!(f, "{preload}"))
     }
 }
@@ -185,7 +200,12 @@ impl Display for Statement {
             Statement::Load(None) => write!(f, "load off"),
             Statement::Command { host, words } => {
                 write!(f, "{host}$")?;
-                list(f, words.iter().map(|word| Quoted(word)))
+                names(f, words)
+            }
+            Statement::Host { statement, node, peer, word } => {
+                write!(f, "{} {node}", statement.verb)?;
+                list(f, peer.as_slice())?;
+                list(f, word.map(|place| statement.words[usize::from(place)]))
             }
         }
     }

@@ -205,6 +205,14 @@ impl<'a> Reader<'a> {
         self.try_node().ok_or_else(|| self.expected("a node"))
     }
 
+    /// A node in the header, where no role can stand for it.
+    pub fn name(&mut self) -> Parsed<String> {
+        match self.node()? {
+            NodeRef::Name(name) => Ok(name),
+            _ => Err(self.refuse("nobody has a role before the run starts; use a name")),
+        }
+    }
+
     /// One node or more.
     pub fn nodes(&mut self) -> Parsed<Vec<NodeRef>> {
         let mut nodes = vec![self.node()?];

@@ -141,6 +141,14 @@ impl Setting {
         }
     }
 
+    /// Whether nodes can differ in it. The others belong to the world, or select the host.
+    pub(super) fn may_differ(&self, dialect: Dialect) -> bool {
+        use Setting::{Heartbeat, RequestTimeout, Timers};
+        !(self.may_change_in_a_run()
+            || matches!(self, Heartbeat(_) | Timers(_) | RequestTimeout(_))
+            || dialect.iter().any(|host| host.is_selected_by(self)))
+    }
+
     pub(super) fn may_change_in_a_run(&self) -> bool {
         use Setting::{DiskLatency, Duplication, Latency, Loss};
         matches!(self, Latency(_) | Loss(_) | Duplication(_) | DiskLatency(_))

@@ -45,6 +45,8 @@ pub struct Settings {
     pub(crate) behavior: Option<Behavior>,
     /// The host's own settings that have a value.
     own: Vec<(&'static str, String)>,
+    /// The settings of each node that a `for` names.
+    pub(super) exceptions: Vec<(String, Settings)>,
 }
 
 impl Default for Settings {
@@ -76,6 +78,31 @@ impl Settings {
             host,
             behavior: None,
             own: own.collect(),
+            exceptions: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn of_node(&self, name: &str) -> &Settings {
+        let exception = self.exceptions.iter().find(|(node, _)| node == name);
+        exception.map_or(self, |(_, settings)| settings)
+    }
+
+    /// The usual settings, and then those of each node that has its own.
+    #[doc(hidden)]
+    pub fn each(&self) -> impl Iterator<Item = &Settings> {
+        std::iter::once(self).chain(self.exceptions.iter().map(|(_, settings)| settings))
+    }
+
+    /// Whether some node has settings of its own.
+    pub(crate) fn is_mixed(&self) -> bool {
+        !self.exceptions.is_empty()
+    }
+
+    pub(crate) fn set_disk_latency(&mut self, latency: Time) {
+        self.disk_latency = latency;
+        for (_, settings) in &mut self.exceptions {
+            settings.disk_latency = latency;
         }
     }
 
@@ -115,7 +142,12 @@ impl Settings {
     #[doc(hidden)]
     pub fn mistakes(&self) -> Option<String> {
         let named = |(name, value): &(&str, String)| self.host.setting(name)?.mistake_in(value);
-        let mistakes: Vec<String> = self.own.iter().filter_map(named).collect();
+        let mut mistakes: Vec<String> = Vec::new();
+        for mistake in self.each().flat_map(|settings| &settings.own).filter_map(named) {
+            if !mistakes.contains(&mistake) {
+                mistakes.push(mistake);
+            }
+        }
         (!mistakes.is_empty()).then(|| crate::trace::listed(mistakes))
     }
 

@@ -53,6 +53,13 @@ pub enum Statement {
         host: NodeRef,
         words: Vec<String>,
     },
+    /// One of a host's own. `word` is a place in its list of words.
+    Host {
+        statement: &'static crate::HostStatement,
+        node: NodeRef,
+        peer: Option<NodeRef>,
+        word: Option<u8>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -109,7 +109,14 @@ impl<'a> Doubts<'a> {
     fn doubt_header_line(&self, words: &[Word]) -> Option<String> {
         let names = Names::of(self.header.dialect);
         let mut reader = Reader::new(words, &names);
-        if reader.eat("host") {
+        if reader.eat("cluster") {
+            // To describe a learner, the word needs a voter and one more node beside it.
+            let voters = Some(&self.header.cluster).filter(|voters| voters.len() > 2)?;
+            voters.iter().skip(1).find(|name| name.eq_ignore_ascii_case(LEARNER))?;
+            let doubt = "this makes a voter named learner. Learners are written as `cluster 2 \
+                         learner c` or `cluster a b add c learner`";
+            return Some(doubt.to_owned());
+        } else if reader.eat("host") {
             reader.remaining().iter().find(|word| word.text.contains('='))?;
             let reason = self.header.profile().why_unable(Ability::Addresses)?;
             return Some(format!("an address does nothing here, because {reason}"));
@@ -148,8 +155,7 @@ impl<'a> Doubts<'a> {
     }
 
     fn declares(&self, name: &str) -> bool {
-        let hosts = self.header.hosts.iter().map(|host| &host.name);
-        self.header.cluster.iter().chain(hosts).any(|declared| declared == name)
+        self.header.nodes().any(|declared| declared == name)
     }
 
     /// Any word after `add` names a new node, even one that was meant to describe it.

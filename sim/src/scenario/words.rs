@@ -17,6 +17,10 @@ pub struct Word {
 }
 
 impl Word {
+    pub(super) fn is(&self, keyword: &str) -> bool {
+        self.text.eq_ignore_ascii_case(keyword)
+    }
+
     /// For each character that a shell could act on, the text before it and the text from it on.
     pub(super) fn signs(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
         self.signs.iter().map(|place| self.text.split_at(*place))

@@ -23,7 +23,8 @@ pub(super) fn demand_progress(trial: &mut Trial) {
     mend_network(trial);
     // A server may still be shutting down, or exit because its peers are not up yet. A node may
     // stop on its removal before the others have learnt of it.
-    let may_exit = trial.state().has_servers() || trial.settings().on_removal == OnRemoval::Stop;
+    let may_exit = trial.state().has_servers()
+        || trial.settings().each().any(|it| it.on_removal == OnRemoval::Stop);
     let ok = Condition::Reply(Reply::Ok);
     for _ in 0..WRITE_TRIES {
         mend_nodes(trial);

@@ -134,9 +134,10 @@ impl Trial {
             || self.attempt(Statement::WaitUntil { condition, within })
     }
 
-    /// So many election timeouts.
+    /// So many election timeouts, of the node that has the longest.
     pub fn timeouts(&self, count: u64) -> Time {
-        Time(self.settings().election_timeout.0.saturating_mul(count))
+        let longest = self.settings().each().map(|it| it.election_timeout.0).max();
+        Time(longest.unwrap_or_default().saturating_mul(count))
     }
 
     /// A write of a value that no other write of this search's has.

@@ -91,7 +91,7 @@ fn reception(scene: Scene, id: CallId, node: NodeId) -> Option<String> {
         "It is paused, so the request waits in its queue."
     } else if state.server.as_ref().is_some_and(|server| !server.is_serving) {
         "It serves no clients at the moment."
-    } else if is_local(scene, id) {
+    } else if is_local(scene, id, node) {
         "A local read is answered from this node's own store, however stale that is."
     } else if drops_read(scene, id, node) && !state.is_leader() {
         "It knows of no leader, so raft-rs drops the read and tells nobody."
@@ -121,7 +121,7 @@ fn read_at_leader(scene: Scene, node: NodeId) -> String {
     } else if !leader.config.is_joint() && leader.config.voters.len() == 1 {
         let voter = scene.trace.names(leader.config.voters);
         format!("{voter} is the only voter in its configuration, so raft-rs asks nobody.")
-    } else if scene.trace.settings.reads == Reads::Lease && leader.tuning.check_quorum {
+    } else if scene.trace.settings_of(node).reads == Reads::Lease && leader.tuning.check_quorum {
         "With lease reads, a node that believes that it leads asks nobody.".to_owned()
     } else {
         "It must make sure that it still leads before it answers, and has asked nobody yet."
@@ -129,8 +129,8 @@ fn read_at_leader(scene: Scene, node: NodeId) -> String {
     }
 }
 
-fn is_local(scene: Scene, id: CallId) -> bool {
-    let reads_locally = scene.trace.settings.reads == Reads::Local;
+fn is_local(scene: Scene, id: CallId, node: NodeId) -> bool {
+    let reads_locally = scene.trace.settings_of(node).reads == Reads::Local;
     matches!(scene.trace.calls[id].operation, Operation::Get { local, .. } if local || reads_locally)
 }
 
@@ -152,7 +152,7 @@ fn drops_read(scene: Scene, id: CallId, node: NodeId) -> bool {
     matches!(scene.trace.calls[id].operation, Operation::Get { .. })
         && has_no_way
         && state.status == ProcessStatus::Up
-        && !is_local(scene, id)
+        && !is_local(scene, id, node)
         && !scene.behavior().queues_requests
 }
 

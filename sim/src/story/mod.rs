@@ -88,8 +88,8 @@ impl Story {
 
     /// The present at `now`, when the run's state is `state`.
     pub fn status(&self, trace: &Trace, state: &State, now: Time) -> Present {
-        if trace.settings.behavior.is_none() {
-            return Present::of_unknown_host(trace, state);
+        if let Some(reason) = trace.why_no_forecast(state) {
+            return Present::without_forecast(trace, state, reason);
         }
         let is_safe = self.broken_at.is_none_or(|cursor| cursor > state.cursor);
         status::Status { trace, state, forecast: trace.forecast(state, now), is_safe }.present()
@@ -195,6 +195,10 @@ fn tell_of_world(scene: Scene, event: &Event) -> Option<Line> {
         Event::Machine { node, machine } => faults::machine(scene, node, machine),
         Event::DiskFault { node, fault } => disks::broken(scene, node, fault),
         Event::DiskDamaged { node, ref text } => disks::damaged(scene, node, text),
+        Event::Ordered { nodes, ref text, .. } => {
+            let (sentence, why) = text.rsplit_once('\n')?;
+            scene.line(Topic::Fault, nodes, sentence.to_owned(), why)
+        }
         Event::Links(ref change) => faults::links(scene, change),
         Event::Handled { action, ref filter, count } => {
             faults::handled(scene, action, filter, count)

@@ -28,13 +28,12 @@ pub enum Writes {
 }
 
 impl Present {
-    /// Nothing can be foretold of a host whose rules are not known.
-    pub(super) fn of_unknown_host(trace: &Trace, state: &State) -> Present {
+    pub(super) fn without_forecast(trace: &Trace, state: &State, reason: &str) -> Present {
         let leads = |id| format!("{} leads term {}.", trace.name(id), state[id].raft_state.term);
         let leaders: Vec<String> = state.those(NodeState::is_leader).iter().map(leads).collect();
         Present {
             headline: if leaders.is_empty() { "No leader.".to_owned() } else { leaders.join(" ") },
-            detail: "Whether a write would commit is not foretold for this host.".to_owned(),
+            detail: format!("Whether a write would commit is not foretold {reason}."),
             outlook: String::new(),
             writes: Writes::Uncertain,
             is_stuck: false,

@@ -218,6 +218,13 @@ pub enum Event {
         node: NodeId,
         error: String,
     },
+    /// One of the host's own statements runs, and is told in these words.
+    Ordered {
+        nodes: NodeSet,
+        /// The sentence, and after a line break its reason. Two texts would make events larger.
+        text: String,
+        ends_forecast: bool,
+    },
 }
 
 /// How much an [`Event::Unjudged`] hides from the checkers.

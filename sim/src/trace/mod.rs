@@ -83,6 +83,10 @@ impl Trace {
         &self.names[node.slot()]
     }
 
+    pub fn settings_of(&self, node: NodeId) -> &Settings {
+        self.settings.of_node(self.name(node))
+    }
+
     pub fn node_named(&self, name: &str) -> Option<NodeId> {
         self.names.iter().position(|known| known == name).map(NodeId::from_slot)
     }
@@ -111,9 +115,10 @@ impl Trace {
         }
         self.state.apply(time, event, &self.logs);
         if !event.is_traffic() && self.outline.observe(event, &self.state) {
-            let is_writable = match self.settings.behavior {
-                Some(_) => self.forecast(&self.state, time).has_able_leader(),
-                None => self.state.all().iter().any(|node| self.state.leads_a_majority(node)),
+            let is_writable = if self.why_no_forecast(&self.state).is_none() {
+                self.forecast(&self.state, time).has_able_leader()
+            } else {
+                self.state.all().iter().any(|node| self.state.leads_a_majority(node))
             };
             self.outline.note_writable(time, is_writable);
         }

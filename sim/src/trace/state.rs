@@ -25,6 +25,8 @@ pub struct State {
     /// The newest configuration that any node has applied; among servers, the reference member's.
     pub config: Config,
     pub caption: Option<String>,
+    /// Whether a host's own statement has run whose effects the forecast does not know.
+    pub has_ended_forecast: bool,
 }
 
 /// A node that is down shows what its disk holds.
@@ -210,6 +212,7 @@ impl State {
             Event::DiskFault { node, fault } => {
                 self[node].has_faulty_disk = fault != DiskFault::Heal
             }
+            Event::Ordered { ends_forecast, .. } => self.has_ended_forecast |= ends_forecast,
             Event::Load(rate) => self.load = rate,
             Event::Declared { .. } => self.nodes.push(NodeState::default()),
             Event::Process { node, status } => self.set_status(node, status),

@@ -71,4 +71,6 @@ pub enum Control {
     SnapshotLost(u64),
     /// The process was paused, and runs again. What has piled up comes next.
     Resumed,
+    /// One of the host's own [statements](crate::HostStatement).
+    Statement(crate::Order),
 }

@@ -72,7 +72,9 @@ pub struct World {
 impl World {
     pub(crate) fn new(header: &Header) -> World {
         let (seed, settings) = (header.seed, header.settings());
-        let voters = (0..header.cluster.len()).map(NodeId::from_slot).collect();
+        let first = |count: usize| (0..count).map(NodeId::from_slot).collect::<NodeSet>();
+        let voters = first(header.cluster.len());
+        let learners = first(header.cluster.len() + header.learners.len()) - voters;
         let mut world = World {
             scheduler: Scheduler::default(),
             nodes: Vec::new(),
@@ -80,13 +82,13 @@ impl World {
             clients: Clients::new(&settings),
             seed,
             settings,
-            founders: Config { voters, ..Config::default() },
+            founders: Config { voters, learners, ..Config::default() },
             memory: Memory::default(),
             keeps_logs: true,
             running: None,
         };
         world.change_links(LinkChange::Initial(LinkQuality::from(&world.settings)));
-        for name in header.cluster.iter().chain(header.hosts.iter().map(|host| &host.name)) {
+        for name in header.nodes() {
             world.node_named(name);
         }
         world
@@ -182,8 +184,8 @@ impl World {
     }
 
     /// The settings of one node.
-    pub fn settings(&self, _node: NodeId) -> &Settings {
-        &self.settings
+    pub fn settings(&self, node: NodeId) -> &Settings {
+        self.settings.of_node(self.name(node))
     }
 
     /// The members on the `cluster` line, which a node with an empty disk starts from.

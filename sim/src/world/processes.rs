@@ -63,7 +63,7 @@ impl World {
     }
 
     pub(crate) fn set_disk_latency(&mut self, latency: Time) {
-        self.settings.disk_latency = latency;
+        self.settings.set_disk_latency(latency);
         for node in self.nodes().iter() {
             self.tune(node, |machine| machine.disk_latency = latency);
         }

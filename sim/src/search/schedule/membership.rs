@@ -50,7 +50,7 @@ impl Schedule<'_> {
     /// A new machine, or one that was removed and still has its disk, which a server does not allow.
     fn newcomer(&mut self) -> Option<NodeRef> {
         let (trace, header) = (&self.trial.run.trace, &self.trial.run.scenario.header);
-        let most = limits::NODES.min(header.cluster.len() + header.hosts.len() + NEWCOMERS);
+        let most = limits::NODES.min(header.nodes().count() + NEWCOMERS);
         let outsiders = trace.state.all() - trace.state.config.members();
         let outsider = self.dice.node(outsiders).filter(|_| !trace.state.has_servers());
         if trace.names.len() >= most || outsider.is_some() && self.dice.percent(30) {

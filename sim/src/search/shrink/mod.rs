@@ -160,6 +160,21 @@ impl Shrinker<'_> {
                 self.accept(draft);
             }
         }
+        for position in (0..self.best.header.set_for.len()).rev() {
+            let mut draft = self.best.clone();
+            let line = draft.header.set_for.remove(position);
+            if matches!(line.setting, Setting::OnRemoval(_)) || self.accept(draft) {
+                continue;
+            }
+            for node in &line.nodes {
+                let mut draft = self.best.clone();
+                let nodes = &mut draft.header.set_for[position].nodes;
+                nodes.retain(|other| other != node);
+                if !nodes.is_empty() {
+                    self.accept(draft);
+                }
+            }
+        }
         let mut draft = self.best.clone();
         if !std::mem::take(&mut draft.header.preloads).is_empty() {
             self.accept(draft);

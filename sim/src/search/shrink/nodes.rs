@@ -13,6 +13,11 @@ pub(super) fn each_removed(draft: &Draft) -> Vec<Draft> {
     };
     let mut drafts = fewer(draft);
     drafts.extend(drafts.iter().flat_map(fewer).collect::<Vec<_>>());
+    for learner in draft.header.learners.iter().rev().take(TRIED) {
+        let mut draft = draft.clone();
+        draft.header.learners.retain(|other| other != learner);
+        drafts.push(renamed(draft, learner.clone(), learner.clone()));
+    }
     drafts
 }
 
@@ -21,6 +26,16 @@ fn without(draft: &Draft, position: usize) -> Draft {
     let mut draft = draft.clone();
     let gone = draft.header.cluster[position].clone();
     let last = draft.header.cluster.pop().unwrap_or_default();
+    renamed(draft, gone, last)
+}
+
+/// Takes out all that is about `gone`, and then gives its name to `last`.
+fn renamed(mut draft: Draft, gone: String, last: String) -> Draft {
+    draft.header.retain_settings_for(&|node| *node != gone);
+    let excepted = draft.header.set_for.iter_mut().flat_map(|line| &mut line.nodes);
+    for node in excepted.filter(|node| **node == last) {
+        node.clone_from(&gone);
+    }
     draft.header.hosts.retain(|host| host.name != last);
     draft.header.preloads.retain(|preload| preload.node != gone);
     for preload in draft.header.preloads.iter_mut().filter(|preload| preload.node == last) {

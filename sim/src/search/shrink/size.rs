@@ -24,11 +24,12 @@ impl Size {
             Statement::Wait(span) => span,
             _ => Time::ZERO,
         };
+        let excepted = header.set_for.iter().map(|line| line.nodes.len() as u64);
         Size {
-            lines: steps.len() + header.set.len() + header.preloads.len(),
+            lines: steps.len() + header.set.len() + header.set_for.len() + header.preloads.len(),
             statements: steps.len(),
             nodes: trial.state().nodes.len(),
-            clutter: statements().map(simpler::clutter).sum(),
+            clutter: statements().map(simpler::clutter).chain(excepted).sum(),
             waited: statements().map(span).fold(Time::ZERO, |sum, span| sum + span),
             seed: header.seed,
             written: statements().map(written).sum(),

@@ -62,6 +62,17 @@ pub struct Forecast<'a> {
 }
 
 impl Trace {
+    /// Completes "Whether a write would commit is not foretold …", where that is so.
+    pub fn why_no_forecast(&self, state: &State) -> Option<&'static str> {
+        if self.settings.is_mixed() {
+            Some("when nodes have settings of their own")
+        } else if self.settings.behavior.is_none() {
+            Some("for this host")
+        } else {
+            state.has_ended_forecast.then_some("after a statement of the host's own")
+        }
+    }
+
     /// `state` is that of this trace at `now`.
     pub fn forecast<'a>(&'a self, state: &'a State, now: Time) -> Forecast<'a> {
         Forecast { trace: self, state, now }
