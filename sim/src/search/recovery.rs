@@ -100,14 +100,23 @@ fn mend_nodes(trial: &mut Trial) {
                     .unwrap_or_else(|| Statement::Node(NodeAction::Start, name())),
             ),
         ];
+        let was_running = state[id].is_running();
         attempt_needed(trial, repairs);
-        // Its disk is sound again, so a host that still gives up can never read what it wrote.
-        if is_wanted
-            && trial.state()[id].status == ProcessStatus::Crashed
-            && !trial.state().has_servers()
-        {
-            trial.insist(Statement::Expect(Condition::Is(trial.name(id), NodeIs::Up)));
+        if is_wanted && !trial.state().has_servers() {
+            demand_start(trial, id, was_running);
         }
+    }
+}
+
+/// Its disk is sound again, so a host that still gives up can never read what it wrote.
+fn demand_start(trial: &mut Trial, id: NodeId, was_running: bool) {
+    let has_crashed = |trial: &Trial| trial.state()[id].status == ProcessStatus::Crashed;
+    // A process that was paused may only now have heard of a sync that failed.
+    if was_running && has_crashed(trial) {
+        trial.act(NodeAction::Start, id);
+    }
+    if has_crashed(trial) {
+        trial.insist(Statement::Expect(Condition::Is(trial.name(id), NodeIs::Up)));
     }
 }
 
