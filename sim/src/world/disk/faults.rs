@@ -92,7 +92,10 @@ impl Faults {
         let (mut sentences, Some(at)) = (Vec::new(), self.tears.take()) else { return Vec::new() };
         for file in files.iter_mut().filter(|file| file.unsynced_len() > 0) {
             let unsynced = file.unsynced_len();
-            let kept = self.place(unsynced, at);
+            // A disk writes whole blocks, so a small write is often all there or not at all.
+            let shares = [Some(Percent(0)), Some(Percent::ALL), None, None];
+            let share = at.or_else(|| shares[self.random.below(4) as usize]);
+            let kept = self.place(unsynced, share);
             let grows = at.is_some() || self.random.below(2) == 0;
             file.tear(kept, grows);
             self.has_struck = true;
