@@ -61,6 +61,8 @@ impl Status {
 
     /// The members that it counts now, if they can differ from those that the cluster began with.
     /// `outgoing` has the old voters of a joint configuration, and is otherwise empty.
+    ///
+    /// Nodes that have the same log, and have applied all of it, must count the same members.
     pub fn with_members(self, voters: Vec<u64>, outgoing: Vec<u64>, learners: Vec<u64>) -> Status {
         Status { members: Some([voters, outgoing, learners]), ..self }
     }

@@ -86,3 +86,12 @@ fn a_host_that_is_not_deterministic_is_shown_where_two_runs_part() {
     assert_eq!(kind, "non-determinism");
     assert!(message.contains("in one run:   at ") && message.contains("n1 to n1"), "{message}");
 }
+
+#[test]
+fn members_that_a_restart_forgets_are_noticed_at_once() {
+    assert_eq!(
+        failure("forgets-its-members", "put x 1\ncrash n1\nstart n1"),
+        "the quirky host failed on n1: it has applied its whole log, up to #1, but its members \
+         (voters: n1) are not those that n1 had with the same log (voters: n1; outgoing voters: n1)"
+    );
+}

@@ -7,7 +7,7 @@ use raftlab_sim::{
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-const QUIRKS: [&str; 12] = [
+const QUIRKS: [&str; 13] = [
     "panics",
     "panics-in-std",
     "returns-an-error",
@@ -18,6 +18,7 @@ const QUIRKS: [&str; 12] = [
     "uses-a-static",
     "lacks-an-entry",
     "names-a-stranger",
+    "forgets-its-members",
     "rewrites-its-log",
     "answers-with-a-value",
 ];
@@ -26,6 +27,7 @@ const QUIRKS: [&str; 12] = [
 pub struct Quirky {
     quirk: String,
     log: Vec<u8>,
+    outgoing: Vec<u64>,
 }
 
 impl Host for Quirky {
@@ -35,7 +37,7 @@ impl Host for Quirky {
 
     fn boot(io: &mut Io<Self>) -> Result<Quirky> {
         let quirk = io.settings().get("quirk").unwrap_or_default().to_owned();
-        Ok(Quirky { quirk, log: io.disk().read("log").unwrap_or_default() })
+        Ok(Quirky { quirk, log: io.disk().read("log").unwrap_or_default(), outgoing: Vec::new() })
     }
 
     fn request(&mut self, call: CallId, _: Request, io: &mut Io<Self>) -> Result {
@@ -57,6 +59,7 @@ impl Host for Quirky {
                     1 + CALLS.fetch_add(1, Ordering::Relaxed) % 9_973,
                 ));
             }
+            "forgets-its-members" => self.outgoing = vec![1],
             "rewrites-its-log" => self.log.iter_mut().for_each(|entry| *entry ^= 0x80),
             "answers-with-a-value" => io.reply(call, Reply::Value(None)),
             _ => {}
@@ -90,7 +93,9 @@ impl Host for Quirky {
     fn status(&self) -> Status {
         let length = self.log.len() as u64;
         let vote = if self.quirk == "names-a-stranger" && length > 0 { 9 } else { 1 };
-        Status::new(Role::Leader, 1, Some(vote), None).with_log(length, length, length)
+        Status::new(Role::Leader, 1, Some(vote), None)
+            .with_log(length, length, length)
+            .with_members(vec![1], self.outgoing.clone(), Vec::new())
     }
 
     fn entry(&self, index: u64) -> Option<LogEntry<'_>> {

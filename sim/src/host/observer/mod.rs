@@ -1,6 +1,7 @@
 //! Tells the trace what a host has done, by comparing what it shows with what it showed before.
 
 mod log;
+mod members;
 mod payloads;
 
 use super::{Host, Status};
@@ -10,6 +11,7 @@ use crate::trace::{
     Tuning,
 };
 use crate::world::{Disk, Input, LogEnd, SyncId, World};
+use members::Members;
 use payloads::Payloads;
 
 #[derive(Default)]
@@ -17,6 +19,7 @@ pub(super) struct Observer {
     /// Every log that any node has shown. A node's place in it matches its place in the trace's.
     logs: Logs,
     payloads: Payloads,
+    members: Members,
     nodes: Vec<Seen>,
 }
 
@@ -66,6 +69,11 @@ pub(super) enum Contradiction {
     EndsBeforeSnapshot(Index, Index),
     #[error("its `status` has a snapshot at #{0} of term {1}, but no log has shown such an entry")]
     UnknownSnapshot(Index, Term),
+    #[error(
+        "it has applied its whole log, up to #{index}, but its members ({own}) are not those that \
+         {other} had with the same log ({theirs})"
+    )]
+    OtherMembers { index: Index, own: String, other: String, theirs: String },
 }
 
 impl Prompt {
@@ -124,6 +132,10 @@ impl Observer {
             world.report(node).committed(seen.commit);
         }
         self.observe_applied(world, node, applied.min(last), prompt);
+        if applied == last && prompt.cause != Cause::AtRest {
+            let last = self.seen(node).log.last;
+            self.members.compare(world, node, last, config)?;
+        }
         let timer = status.election_timer.filter(|_| state.role != Role::Leader);
         let ticks = |(elapsed, timeout): (u64, u64)| {
             let timeout = timeout.min(crate::limits::ELECTION_TICKS * 2);
