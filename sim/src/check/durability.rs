@@ -62,10 +62,16 @@ impl Durable {
         let only = if synced.is_empty() { "" } else { "only " };
         let unsynced = (node.config.all_voters() - synced)
             .filter(|voter| node.progress_of(voter).matched >= entry.index);
-        let risk = if unsynced.is_empty() {
-            "That is no majority".to_owned()
-        } else {
+        // What was acknowledged to a host that is only observed is not known.
+        let holders = (node.config.all_voters() - synced).filter(|voter| {
+            trace.settings.behavior.is_none() && logs.holds(state[voter].log.last, entry)
+        });
+        let risk = if !unsynced.is_empty() {
             format!("{} acknowledged it without having synced it", trace.names(unsynced))
+        } else if !holders.is_empty() {
+            format!("{} had yet to sync it", trace.names(holders))
+        } else {
+            "That is no majority".to_owned()
         };
         Some(Breach {
             message: format!(

@@ -206,6 +206,21 @@ impl Run {
         };
         match condition {
             Condition::Not(condition) => self.found(condition),
+            // The status cannot say what is amiss with a host whose rules are not known.
+            Condition::Settled
+                if trace.settings.behavior.is_none()
+                    && let Some(leader) = state.leader()
+                    && let Some(member) = state.lagging(leader, &trace.logs).next() =>
+            {
+                let told = |id: NodeId| {
+                    let (node, standing) = (&state[id], story::standing(state, id));
+                    let (name, applied, last) = (trace.name(id), node.applied, node.log.last.index);
+                    format!("{name} is {standing}, and has applied {applied} of {last} entries")
+                };
+                let lag =
+                    if member == leader { String::new() } else { format!("; {}", told(member)) };
+                told(leader) + &lag
+            }
             Condition::Leader | Condition::NoLeader | Condition::Settled => {
                 self.status().to_string().trim_end_matches('.').to_owned()
             }

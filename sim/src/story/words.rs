@@ -38,7 +38,9 @@ pub(super) fn subject(trace: &Trace, nodes: NodeSet, one: &str, many: &str) -> S
 /// Completes "n1 is …".
 pub fn standing(state: &State, id: NodeId) -> String {
     let node = &state[id];
-    if !node.is_running() {
+    if let Some(error) = &node.error {
+        return format!("down, after it exited with an error: {error}");
+    } else if !node.is_running() {
         return format!("down ({})", node.status.word());
     }
     let membership = match state.config_around(id) {

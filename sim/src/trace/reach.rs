@@ -52,14 +52,16 @@ impl State {
 
     /// Whether every member that is awake follows the leader, and has all that it can have.
     pub fn is_settled(&self, logs: &Logs) -> bool {
-        let Some(id) = self.leader() else {
-            return false;
-        };
+        self.leader().is_some_and(|id| self.lagging(id, logs).next().is_none())
+    }
+
+    /// The running, unpaused members that keep the cluster of this leader from being settled.
+    pub fn lagging(&self, id: NodeId, logs: &Logs) -> impl Iterator<Item = NodeId> {
         let (leader, last) = (&self[id], self[id].log.last);
         // A leader that adds no entry of its own cannot commit those of earlier terms.
         let can_commit_all = logs.term(last) == leader.raft_state.term;
         let reports_progress = !leader.progress.is_empty();
-        (leader.config.members() & self.awake()).iter().all(|member| {
+        let has_caught_up = move |member: NodeId| {
             let node = &self[member];
             let has_all = if reports_progress {
                 leader.progress_of(member).matched == last.index
@@ -71,6 +73,7 @@ impl State {
                 && (node.applied == last.index || !can_commit_all && node.applied >= leader.commit)
                 && (node.server.as_ref())
                     .is_none_or(|server| server.is_serving && self.in_same_cluster(id, member))
-        })
+        };
+        (leader.config.members() & self.awake()).iter().filter(move |it| !has_caught_up(*it))
     }
 }

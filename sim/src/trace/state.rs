@@ -36,6 +36,8 @@ pub struct NodeState {
     /// When it was last started.
     pub started: Cursor,
     pub panic: Option<String>,
+    /// The error with which its latest process gave up.
+    pub error: Option<String>,
     pub raft_state: RaftState,
     /// When its role or its term last changed.
     pub since: Time,
@@ -217,6 +219,7 @@ impl State {
             Event::Declared { .. } => self.nodes.push(NodeState::default()),
             Event::Process { node, status } => self.set_status(node, status),
             Event::Panicked { node, ref message } => self[node].panic = Some(message.clone()),
+            Event::GaveUp { node, ref error } => self[node].error = Some(error.clone()),
             Event::Wiped { node } | Event::Mounted { node } => {
                 let NodeState {
                     status,
@@ -272,7 +275,6 @@ impl State {
             | Event::ToldToCampaign { .. }
             | Event::Handled { .. }
             | Event::DiskDamaged { .. }
-            | Event::GaveUp { .. }
             | Event::Judged { .. }
             | Event::Called { .. }
             | Event::Submitted { .. }
@@ -339,7 +341,7 @@ impl State {
             node.commit = node.commit.min(node.log.last.index);
             (node.backlog, node.heard, node.stream_ends) = Default::default();
         } else if !node.is_running() {
-            (node.started, node.panic) = (cursor, None);
+            (node.started, node.panic, node.error) = (cursor, None, None);
         }
         (node.status, node.timer) = (status, None);
     }

@@ -134,3 +134,10 @@ fn timers_and_the_time_follow_the_machine_s_clock() {
          wait 1ms; expect n1 logged 'rang at 1.5s'",
     );
 }
+
+#[test]
+fn a_node_that_should_be_up_is_told_with_its_error() {
+    let text = "raftlab 1\ncluster 1\ndisk n1 fail-write\nput append 12\nexpect n1 is up";
+    let message = raftlab_sim::run::<Probe>(text).unwrap().failure.unwrap().message;
+    assert!(message.contains("n1 is down, after it exited with an error: no storage"), "{message}");
+}
