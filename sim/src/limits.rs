@@ -21,6 +21,12 @@ pub const FILE_BYTES: usize = RUN_BYTES as usize;
 pub const BACKLOG: usize = 250_000;
 /// Every message is tried against each.
 pub const HOLDS: usize = 1_000;
+/// Conditions that `and` and `or` join on one line.
+pub const CONDITION_PARTS: usize = 64;
+/// Different `always` lines. Each is looked at after every step.
+pub const INVARIANTS: usize = 100;
+pub const REPEAT_ROUNDS: u64 = 1_000_000;
+pub const REPEAT_DEPTH: usize = 8;
 pub const HEARTBEAT_MIN: Time = Time::from_millis(1);
 pub const ELECTION_TICKS: u64 = 100_000;
 pub const INFLIGHT: u64 = 65_536;

@@ -126,14 +126,13 @@ fn actions(steps: &[Step]) -> impl Iterator<Item = (usize, &Statement)> {
     statements.filter(|(_, statement)| !is_teaching(statement))
 }
 
-/// A run forgives a violation or a panic that a condition names, and a learner must not forgive
-/// their own. Under `not not`, the condition holds as before and forgives nothing.
+/// A learner must not forgive their own violation or panic by naming it.
 fn excuse_nothing(statement: &mut Statement) {
-    use Condition::{Exited, Is, Not, Violation};
-    if let Statement::Expect(condition) | Statement::WaitUntil { condition, .. } = statement
-        && let Violation(_) | Is(_, NodeIs::Panicked) | Exited(..) = condition
-    {
-        *condition = Not(Box::new(Not(Box::new(condition.clone()))));
+    use Condition::{Exited, Is, Violation};
+    if let Statement::Expect(condition) | Statement::WaitUntil { condition, .. } = statement {
+        condition.forgive_nothing_for(|part| {
+            matches!(part, Violation(_) | Is(_, NodeIs::Panicked) | Exited(..))
+        });
     }
 }
 
@@ -144,6 +143,6 @@ fn next_line(scenario: &Scenario) -> usize {
 fn followed_by(mut scenario: Scenario, statements: &[Statement]) -> Scenario {
     let lines = next_line(&scenario)..;
     let steps = lines.zip(statements.iter().cloned());
-    scenario.steps.extend(steps.map(|(line, statement)| Step { line, last_line: line, statement }));
+    scenario.steps.extend(steps.map(|(line, statement)| Step::new(line, statement)));
     scenario
 }

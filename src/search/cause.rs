@@ -35,7 +35,7 @@ pub fn captioned(finding: &Finding) -> String {
     if finding.is_panic() {
         caption = format!("{}. {caption}", finding.message);
     }
-    scenario.steps.insert(0, Step { line: 0, last_line: 0, statement: Statement::Say(caption) });
+    scenario.steps.insert(0, Step::new(0, Statement::Say(caption)));
     scenario.to_string()
 }
 

@@ -132,10 +132,7 @@ impl Session {
         let finish = marks.get(begun).map(|next| next.time);
         let finish =
             finish.or(ending.filter(|ending| ending.reached_last_line()).map(|ending| ending.time));
-        let before = |step: usize| match steps.get(step) {
-            Some(step) => edit::first_lines(self.text(), step.line - 1),
-            None => self.text().to_owned(),
-        };
+        let before = |step: usize| edit::before_step(self.text(), &self.run.scenario, step);
         let Some(current) = begun.checked_sub(1) else {
             return Stem { text: before(0), elapsed: self.time, drops_future: !steps.is_empty() };
         };
@@ -146,7 +143,7 @@ impl Session {
         if let Some(finish) = finish.filter(is_whole) {
             let drops_future = begun < steps.len();
             let text = if drops_future {
-                edit::first_lines(self.text(), steps[current].last_line)
+                edit::through_step(self.text(), &self.run.scenario, current)
             } else {
                 before(begun)
             };

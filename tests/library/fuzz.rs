@@ -83,6 +83,13 @@ const AWKWARD: &[&str] = &[
     "a=,b=",
     "ffffffffffffffff",
     "not not",
+    "and",
+    "or",
+    "for",
+    "on",
+    "learner",
+    "\nrepeat 1000000\n",
+    "\nend\n",
 ];
 
 struct Mutator {

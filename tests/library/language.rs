@@ -1,6 +1,9 @@
 //! Reading and printing scenarios.
 
+mod conditions;
+mod header;
 mod links;
+mod repeat;
 mod warnings;
 
 use crate::generated::{ACTIONS, filled, seeded};
@@ -29,6 +32,8 @@ const SETTINGS: &[&str] = &[
     "set request-timeout 1h",
     "set on-removal stop",
     "set mistake forget-vote",
+    "set inflight 9 for n2 n4",
+    "set mistake reply-before-sync for n5",
 ];
 
 const OTHER_STATEMENTS: &[&str] = &[
@@ -46,6 +51,18 @@ const OTHER_STATEMENTS: &[&str] = &[
     "expect timed-out",
     "expect A logged K",
     "expect violation durability",
+    "expect A matched >= B next on @leader",
+    "wait until A progress snapshot or not B progress probe on A and quiet",
+    "expect messages held from A rejected < K",
+    "expect messages sent type MsgOther == A commit",
+    "expect messages > K",
+    "expect joint on A and outgoing A B or no learners",
+    "expect incoming A on B and learners B and not A is voter on B",
+    "always voters A B or A log 1 K and ok",
+    "repeat K \nwait T \nrepeat 2\nheal\nend\nend",
+    "disk A tear at K%",
+    "disk A corrupt",
+    "disk A fail-sync",
     "let old = @leader",
     "wipe A",
     "campaign @follower1",
@@ -72,9 +89,11 @@ fn meaning(scenario: &Scenario) -> (Header, Vec<Statement>) {
 fn any_scenario() -> impl Strategy<Value = String> {
     let statements =
         prop::collection::vec(prop_oneof![filled(ACTIONS), filled(OTHER_STATEMENTS)], 0..30);
-    (subsequence(SETTINGS, 0..=SETTINGS.len()), statements).prop_map(|(settings, statements)| {
+    let cluster = select(&["5", "5 learner a b", "n2 n1 n3 n4 n5 add a learner"][..]);
+    let settings = subsequence(SETTINGS, 0..=SETTINGS.len());
+    (cluster, settings, statements).prop_map(|(cluster, settings, statements)| {
         format!(
-            "raftlab 1\ncluster 5\n{}\nwait 1ms\n{}\n",
+            "raftlab 1\ncluster {cluster}\n{}\nwait 1ms\n{}\n",
             settings.join("\n"),
             statements.join("\n")
         )

@@ -1,15 +1,21 @@
-//! Evaluates what `expect` and `wait until` ask, and says what was found when it does not hold.
+//! Evaluates what `expect`, `wait until` and `always` ask.
 
+use super::meter::BYTES_PER_ITEM;
 use super::{Failure, FailureKind, Run};
-use crate::Ability;
-use crate::scenario::CommandLine;
-use crate::scenario::{Condition, Counter, NodeIs, NodeRef, Operand, Reply, Statement, Time};
-use crate::story;
-use crate::trace::{CallResult, Cursor, NodeId, NodeSet, ProcessStatus, Role, listed};
-use crate::trace::{Command, CommandEnding};
+use crate::scenario::{
+    Condition, Counter, Group, NodeIs, NodeRef, Operand, ProgressState, Reply, Stage, Statement,
+    Time,
+};
+use crate::trace::{
+    CallResult, Command, CommandEnding, Config, Cursor, Flow, NodeId, NodeSet, ProcessStatus,
+    Progress, Role,
+};
 use crate::world::StatementError;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+
+/// What a look at a plain condition costs, in the meter's items.
+pub(super) const PART_ITEMS: usize = 4;
 
 /// For each node and text: how far its log has been searched, and the latest match.
 #[derive(Default)]
@@ -17,13 +23,26 @@ pub(super) struct LogSearches(RefCell<BTreeMap<(NodeId, String), (Cursor, Cursor
 
 impl Run {
     pub(super) fn expect(&mut self, condition: &Condition) -> Result<(), StatementError> {
+        // Beside an `or`, a vacant role need not matter.
+        self.meet_nodes(condition, !matches!(condition, Condition::Any(_)))?;
+        if self.accepts(condition) {
+            return Ok(());
+        }
+        Err(format!("expected `{condition}`, but {}", self.found(condition)).into())
+    }
+
+    /// Gives a machine to each node that it names and that is yet to be added.
+    pub(super) fn meet_nodes(
+        &mut self,
+        condition: &Condition,
+        needs_roles: bool,
+    ) -> Result<(), StatementError> {
         for node in condition.nodes() {
-            self.node(node)?;
+            if needs_roles || matches!(node, NodeRef::Name(_)) {
+                self.node(&node)?;
+            }
         }
-        match self.accepts(condition) {
-            true => Ok(()),
-            false => Err(format!("expected `{condition}`, but {}", self.found(condition)).into()),
-        }
+        Ok(())
     }
 
     /// Checks the current `wait until`, and otherwise takes a step. True once it is over.
@@ -41,28 +60,47 @@ impl Run {
                 format!("`{condition}` did not hold within {within}: {}", self.found(condition));
             return Err(self.failure(FailureKind::Statement, &message));
         }
-        self.world.charge(length(condition) / super::meter::BYTES_PER_ITEM);
+        self.world.charge(self.cost(condition));
         self.step_until(deadline);
         Ok(false)
     }
 
-    /// Whether it holds. If so, a violation or a panic that it names no longer fails the run.
+    /// Whether it holds. If so, a violation or a panic no longer fails the run if it is named by an
+    /// alternative that holds.
     fn accepts(&mut self, condition: &Condition) -> bool {
-        let holds = self.holds(condition) == Some(true);
+        if self.holds(condition) != Some(true) {
+            return false;
+        }
         match condition {
-            Condition::Violation(kind) if holds => self.surprises.expect_violation(*kind),
-            Condition::Is(node, NodeIs::Panicked) | Condition::Exited(node, _) if holds => {
-                let latest = self.look_up(node).map(|node| self.trace.state.latest_process(node));
-                latest.into_iter().for_each(|node| self.surprises.expect_panic(node));
+            Condition::Violation(kind) => self.surprises.expect_violation(*kind),
+            Condition::Is(node, NodeIs::Panicked) | Condition::Exited(node, _) => {
+                if let Some(node) = self.look_up(node) {
+                    self.surprises.expect_panic(self.trace.state.latest_process(node));
+                }
+            }
+            Condition::All(parts) | Condition::Any(parts) => {
+                for part in parts {
+                    self.accepts(part);
+                }
             }
             _ => {}
         }
-        holds
+        true
     }
 
-    /// `None` while a role that it names is vacant, which not even `not` makes true.
+    /// `None` while it cannot be evaluated, as when a role that it names is vacant. Not even `not`
+    /// makes that true.
     pub fn holds(&self, condition: &Condition) -> Option<bool> {
+        self.holds_on(condition, None)
+    }
+
+    /// `viewer` is the node after `on`.
+    fn holds_on(&self, condition: &Condition, viewer: Option<NodeId>) -> Option<bool> {
         let state = &self.trace.state;
+        let are = |nodes: &[NodeRef], set: NodeSet| {
+            let named: Option<NodeSet> = nodes.iter().map(|node| self.look_up(node)).collect();
+            Some(named? == set)
+        };
         let outcome = || {
             self.awaited.and_then(|call| self.trace.calls[call].answer).map(|(_, outcome)| outcome)
         };
@@ -72,21 +110,26 @@ impl Run {
             Condition::Settled => state.is_settled(&self.trace.logs),
             Condition::Quiet => self.world.is_quiet(),
             Condition::Quorum => self.voter_with_quorum().is_some(),
-            Condition::Is(node, role) => self.is(self.look_up(node)?, *role),
+            Condition::Is(node, role) => self.is(self.look_up(node)?, *role, self.config(viewer)?),
             Condition::Same(first, second) => self.look_up(first)? == self.look_up(second)?,
             Condition::Different(first, second) => self.look_up(first)? != self.look_up(second)?,
-            Condition::Compare(node, counter, comparison, operand) => {
-                comparison.holds(self.count(node, *counter)?, self.operand(operand)?)
-            }
+            Condition::Compare(node, counter, comparison, operand) => comparison
+                .holds(self.count(node, *counter, viewer)?, self.operand(operand, viewer)?),
             Condition::Log(node, terms) => {
                 self.terms(self.look_up(node)?).eq(terms.iter().copied())
             }
-            Condition::Voters(nodes) => {
-                let named: Option<NodeSet> = nodes.iter().map(|node| self.look_up(node)).collect();
-                state.config.all_voters() == named?
-            }
+            Condition::Voters(nodes) => are(nodes, self.config(viewer)?.all_voters())?,
+            Condition::Group(group, nodes) => are(nodes, members_of(*group, self.config(viewer)?))?,
+            Condition::Joint => self.config(viewer)?.is_joint(),
             Condition::Members(comparison, operand) => {
-                comparison.holds(state.config.members().len() as u64, self.operand(operand)?)
+                let members = self.config(viewer)?.members().len() as u64;
+                comparison.holds(members, self.operand(operand, viewer)?)
+            }
+            Condition::Progress(node, wanted) => {
+                state_of(self.progress(self.look_up(node)?, viewer)?) == *wanted
+            }
+            Condition::Messages(count, comparison, operand) => {
+                comparison.holds(self.count_messages(count)?, self.operand(operand, viewer)?)
             }
             Condition::Reply(reply) => matches!(
                 (reply, outcome()),
@@ -116,10 +159,43 @@ impl Run {
                 latest.and_then(|etcd| etcd.exit_code).map(u64::from) == Some(*code)
             }
             Condition::Not(condition) => !self.holds(condition)?,
+            Condition::On(condition, node) => {
+                self.holds_on(condition, Some(self.look_up(node)?))?
+            }
+            Condition::All(parts) => !self.any_is(false, parts)?,
+            Condition::Any(parts) => self.any_is(true, parts)?,
         })
     }
 
-    fn is(&self, id: NodeId, what: NodeIs) -> bool {
+    /// Whether some part has this value. `None` if only one that cannot be evaluated might.
+    fn any_is(&self, value: bool, parts: &[Condition]) -> Option<bool> {
+        let mut answer = Some(false);
+        for part in parts {
+            match self.holds(part) {
+                Some(found) if found == value => return Some(true),
+                Some(_) => {}
+                None => answer = None,
+            }
+        }
+        answer
+    }
+
+    /// The newest one, or the viewer's. `None` if that node has had none yet.
+    pub(super) fn config(&self, viewer: Option<NodeId>) -> Option<&Config> {
+        let state = &self.trace.state;
+        let Some(viewer) = viewer else { return Some(&state.config) };
+        Some(&state[viewer].config).filter(|config| !config.members().is_empty())
+    }
+
+    /// `None` unless the viewer, or by default the leader, leads and has reported on this member.
+    pub(super) fn progress(&self, member: NodeId, viewer: Option<NodeId>) -> Option<Progress> {
+        let state = &self.trace.state;
+        let leader = &state[viewer.or_else(|| state.leader())?];
+        let is_tracked = leader.is_leader() && leader.config.members().contains(member);
+        Some(leader.progress_of(member)).filter(|progress| is_tracked && progress.next > 0)
+    }
+
+    fn is(&self, id: NodeId, what: NodeIs, config: &Config) -> bool {
         let state = &self.trace.state;
         let has_role = |role: Role| state[id].is_running() && state[id].raft_state.role == role;
         match what {
@@ -127,15 +203,15 @@ impl Run {
             NodeIs::Follower => has_role(Role::Follower),
             NodeIs::Candidate => has_role(Role::Candidate),
             NodeIs::PreCandidate => has_role(Role::PreCandidate),
-            NodeIs::Voter => state.config.all_voters().contains(id),
-            NodeIs::Learner => state.config.learners.contains(id),
+            NodeIs::Voter => config.all_voters().contains(id),
+            NodeIs::Learner => config.learners.contains(id),
             NodeIs::Up => state.on_same_host(id).iter().any(|node| state[node].is_running()),
-            NodeIs::Down => !self.is(id, NodeIs::Up),
+            NodeIs::Down => !self.is(id, NodeIs::Up, config),
             NodeIs::Panicked => state[id].status == ProcessStatus::Panicked,
         }
     }
 
-    fn voter_with_quorum(&self) -> Option<NodeId> {
+    pub(super) fn voter_with_quorum(&self) -> Option<NodeId> {
         let state = &self.trace.state;
         state.awake().iter().find(|&node| {
             let config = &state[node].config;
@@ -143,36 +219,44 @@ impl Run {
         })
     }
 
-    fn count(&self, node: &NodeRef, counter: Counter) -> Option<u64> {
-        let node = &self.trace.state[self.look_up(node)?];
+    pub(super) fn count(
+        &self,
+        node: &NodeRef,
+        counter: Counter,
+        viewer: Option<NodeId>,
+    ) -> Option<u64> {
+        let id = self.look_up(node)?;
+        let node = &self.trace.state[id];
         Some(u64::from(match counter {
             Counter::Term => node.raft_state.term,
             Counter::Commit => node.commit,
             Counter::Applied => node.applied,
             Counter::LastIndex => node.log.last.index,
+            Counter::Matched => self.progress(id, viewer)?.matched,
+            Counter::Next => self.progress(id, viewer)?.next,
         }))
     }
 
-    fn operand(&self, operand: &Operand) -> Option<u64> {
+    fn operand(&self, operand: &Operand, viewer: Option<NodeId>) -> Option<u64> {
         match operand {
             Operand::Number(number) => Some(*number),
-            Operand::Of(node, counter) => self.count(node, *counter),
+            Operand::Of(node, counter) => self.count(node, *counter, viewer),
         }
     }
 
     /// Of the entries that no snapshot has replaced.
-    fn terms(&self, node: NodeId) -> impl Iterator<Item = u64> {
+    pub(super) fn terms(&self, node: NodeId) -> impl Iterator<Item = u64> {
         let (log, logs) = (self.trace.state[node].log, &self.trace.logs);
         (log.compacted + 1..=log.last.index)
             .map(move |index| logs.term(logs.ancestor(log.last, index)).into())
     }
 
-    fn last_client(&self) -> Option<(&Command, &CommandEnding)> {
+    pub(super) fn last_client(&self) -> Option<(&Command, &CommandEnding)> {
         let command = self.trace.commands.iter().rfind(|command| !command.is_server)?;
         Some((command, command.ending.as_ref()?))
     }
 
-    fn has_logged(&self, node: NodeId, text: &str) -> bool {
+    pub(super) fn has_logged(&self, node: NodeId, text: &str) -> bool {
         let node = self.trace.state.latest_process(node);
         let mut searches = self.searches.0.borrow_mut();
         let (searched, found) = searches.entry((node, text.to_owned())).or_default();
@@ -185,135 +269,42 @@ impl Run {
         *found > self.trace.state[node].started
     }
 
-    /// What is so, in the terms that the condition asks about.
-    fn found(&self, condition: &Condition) -> String {
-        const TERMS_SHOWN: usize = 40;
-        let (trace, state) = (&self.trace, &self.trace.state);
-        if let Some(vacant) =
-            condition.nodes().into_iter().find(|node| self.look_up(node).is_none())
-        {
-            return format!("no node is {vacant}");
-        }
-        if let Condition::Logged(_, text) | Condition::Output(text) = condition
-            && let Err(unknown) = self.expand(text)
-        {
-            return unknown.to_string();
-        }
-        let id = |node: &NodeRef| self.look_up(node).unwrap_or(NodeId(0));
-        let name = |node: &NodeRef| trace.name(id(node));
-        let counted = |node: &NodeRef, counter: Counter| {
-            format!("{}'s {counter} is {}", name(node), self.count(node, counter).unwrap_or(0))
-        };
+    /// How many items each look at a condition goes through.
+    pub(super) fn cost(&self, condition: &Condition) -> usize {
+        let state = &self.trace.state;
         match condition {
-            Condition::Not(condition) => self.found(condition),
-            // The status cannot say what is amiss with a host whose rules are not known.
-            Condition::Settled
-                if trace.settings.behavior.is_none()
-                    && let Some(leader) = state.leader()
-                    && let Some(member) = state.lagging(leader, &trace.logs).next() =>
-            {
-                let told = |id: NodeId| {
-                    let (node, standing) = (&state[id], story::standing(state, id));
-                    let (name, applied, last) = (trace.name(id), node.applied, node.log.last.index);
-                    format!("{name} is {standing}, and has applied {applied} of {last} entries")
-                };
-                let lag =
-                    if member == leader { String::new() } else { format!("; {}", told(member)) };
-                told(leader) + &lag
+            Condition::Logged(_, text) | Condition::Output(text) | Condition::Value(text) => {
+                text.len() / BYTES_PER_ITEM
             }
-            Condition::Leader | Condition::NoLeader | Condition::Settled => {
-                self.status().to_string().trim_end_matches('.').to_owned()
+            Condition::Log(_, terms) => 8 * terms.len() / BYTES_PER_ITEM,
+            Condition::Voters(nodes) | Condition::Group(_, nodes) => nodes.len(),
+            Condition::Messages(count, ..) if count.stage == Some(Stage::Sent) => {
+                let ends =
+                    |end: &Option<NodeRef>| if end.is_some() { 1 } else { state.nodes.len() };
+                ends(&count.filter.from) * ends(&count.filter.to)
             }
-            Condition::Quiet => format!("{} messages are under way", state.flights.len()),
-            Condition::Quorum => match self.voter_with_quorum() {
-                Some(voter) => format!(
-                    "{} reaches {}, which is a majority",
-                    trace.name(voter),
-                    trace.names(state.reachable(voter) & state[voter].config.all_voters())
-                ),
-                None => "no running voter reaches a majority".to_owned(),
-            },
-            Condition::Is(node, _) => {
-                format!("{} is {}", name(node), story::standing(state, id(node)))
+            Condition::Messages(..) => state.flights.len() / 4,
+            Condition::Not(condition) | Condition::On(condition, _) => self.cost(condition),
+            Condition::All(parts) | Condition::Any(parts) => {
+                parts.iter().map(|part| PART_ITEMS + self.cost(part)).sum()
             }
-            Condition::Same(first, second) | Condition::Different(first, second) => {
-                format!("they are {} and {}", name(first), name(second))
-            }
-            Condition::Compare(node, counter, _, Operand::Of(other, its)) => {
-                format!("{} and {}", counted(node, *counter), counted(other, *its))
-            }
-            Condition::Compare(node, counter, ..) => counted(node, *counter),
-            Condition::Log(node, _) => {
-                let terms = self.terms(id(node)).take(TERMS_SHOWN).map(|term| format!(" {term}"));
-                format!(
-                    "the terms of {}'s log are [{}]",
-                    name(node),
-                    terms.collect::<String>().trim()
-                )
-            }
-            Condition::Voters(_) => {
-                format!("the voters are {}", trace.names(state.config.all_voters()))
-            }
-            Condition::Members(..) => {
-                format!("the members are {}", trace.names(state.config.members()))
-            }
-            Condition::Reply(_) | Condition::Value(_) | Condition::NoValue => match self.awaited {
-                Some(call) => {
-                    let outcome = trace.outcome_label(trace.calls[call].outcome_at(state.cursor));
-                    format!("the last answer was “{} {outcome}”", trace.call_label(call))
-                }
-                None => "no client command has been waited for".to_owned(),
-            },
-            Condition::Logged(node, text) => {
-                let has = if self.has_logged(id(node), text) { "has" } else { "has no" };
-                format!("{}'s log {has} such line since it started", name(node))
-            }
-            Condition::Violation(_) if self.checkers.violations.is_empty() => {
-                "no checker has reported anything".to_owned()
-            }
-            Condition::Violation(_) => {
-                let kinds = self.checkers.violations.iter().map(|found| found.kind.to_string());
-                format!("the checkers reported {}", listed(kinds))
-            }
-            Condition::Exit(_) | Condition::Output(_) | Condition::Exited(..)
-                if let Some(reason) = trace.settings.host.why_unable(Ability::Commands) =>
-            {
-                reason
-            }
-            Condition::Exit(_) | Condition::Output(_) => match self.last_client() {
-                Some((command, client)) => format!(
-                    "{} exited with {} and printed:\n{}",
-                    CommandLine::new(&command.words).program,
-                    client.code,
-                    client.output.trim_end()
-                ),
-                None => "no client has run at a prompt".to_owned(),
-            },
-            Condition::Exited(node, _) => {
-                let latest = state.latest_process(id(node));
-                match state
-                    .server(latest)
-                    .and_then(|etcd| Some((etcd.exit_code?, etcd.last_words.as_deref())))
-                {
-                    Some((code, words)) => format!(
-                        "{} exited with {code}: {}",
-                        name(node),
-                        words.unwrap_or("it logged no reason")
-                    ),
-                    None => format!("{} is {}", name(node), state[latest].status.word()),
-                }
-            }
+            _ => 0,
         }
     }
 }
 
-/// The bytes that each look at a condition goes through.
-fn length(condition: &Condition) -> usize {
-    match condition {
-        Condition::Logged(_, text) | Condition::Output(text) | Condition::Value(text) => text.len(),
-        Condition::Log(_, terms) => 8 * terms.len(),
-        Condition::Voters(nodes) => 64 * nodes.len(),
-        Condition::Not(condition) => length(condition),
-        _ => 0,
+pub(super) fn members_of(group: Group, config: &Config) -> NodeSet {
+    match group {
+        Group::Incoming => config.voters,
+        Group::Outgoing => config.outgoing,
+        Group::Learners => config.learners,
+    }
+}
+
+pub(super) fn state_of(progress: Progress) -> ProgressState {
+    match progress.flow {
+        Flow::Probe => ProgressState::Probe,
+        Flow::Replicate => ProgressState::Replicate,
+        Flow::Snapshot => ProgressState::Snapshot,
     }
 }

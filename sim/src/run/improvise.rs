@@ -14,7 +14,7 @@ impl Run {
     /// Adds a statement to a finished run, and runs it. False if the statement itself fails.
     pub(crate) fn append(&mut self, statement: Statement) -> bool {
         let line = self.scenario.steps.last().map_or(1, |last| last.last_line + 1);
-        self.scenario.steps.push(Step { line, last_line: line, statement });
+        self.scenario.steps.push(Step::new(line, statement));
         self.ending = None;
         self.finish().failure.as_ref().is_none_or(|failure| failure.kind != FailureKind::Statement)
     }

@@ -1,9 +1,12 @@
 //! Steps a scenario through a simulation, checks it as it goes, and gives the verdict.
 
+mod always;
 mod conditions;
+mod found;
 pub(crate) mod guard;
 mod hook;
 mod improvise;
+mod messages;
 mod meter;
 mod statements;
 mod teaching;
@@ -48,6 +51,8 @@ pub struct Run {
     awaited: Option<CallId>,
     unawaited: Option<CallId>,
     searches: conditions::LogSearches,
+    sent: messages::SentCounts,
+    invariants: always::Invariants,
     surprises: verdict::Surprises,
 }
 
@@ -103,6 +108,8 @@ impl Run {
             awaited: None,
             unawaited: None,
             searches: conditions::LogSearches::default(),
+            sent: messages::SentCounts::default(),
+            invariants: always::Invariants::default(),
             surprises: verdict::Surprises::default(),
         }
     }
@@ -162,6 +169,7 @@ impl Run {
         let idled = self.now() - ending.time;
         let (same, more) = longer.steps.split_at(done.min(longer.steps.len()));
         let continues = longer.header == ours.header
+            && self.invariants.broken.is_none()
             && (same.iter().map(|step| &step.statement))
                 .eq(ours.steps.iter().map(|step| &step.statement))
             && (idled == Time::ZERO && self.trace.state.cursor == ending.cursor
@@ -186,10 +194,14 @@ impl Run {
             let node = node.unwrap_or_else(|| panic!("a panic outside any node: {message}"));
             self.cluster.panicked(&mut self.world, node, &message);
             self.record();
+            self.check_invariants();
         }
     }
 
     fn proceed(&mut self) -> Result<(), Failure> {
+        if let Some(failure) = &self.invariants.broken {
+            return Err(failure.clone());
+        }
         if let Some(limit) = &self.exhausted {
             return Err(self.failure(FailureKind::Limit, limit));
         }
@@ -223,6 +235,7 @@ impl Run {
         self.count_step();
         self.waiting =
             done.map_err(|error| self.failure(FailureKind::Statement, &error.to_string()))?;
+        self.check_invariants();
         Ok(())
     }
 
@@ -239,6 +252,7 @@ impl Run {
         }
         self.cluster.step(&mut self.world);
         self.record();
+        self.check_invariants();
         self.count_step();
         true
     }
@@ -250,6 +264,7 @@ impl Run {
         for (place, event) in events.iter().enumerate() {
             if let Event::Sent { message, .. } = event {
                 self.checkers.observe_sent(message);
+                self.sent.add(message);
             }
             if event.is_traffic() {
                 self.trace.record(now, event);

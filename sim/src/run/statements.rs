@@ -16,11 +16,7 @@ impl Run {
         match statement {
             Statement::Wait(span) => return Ok(Some(Wait::Until(self.now() + *span))),
             Statement::WaitUntil { condition, within } => {
-                for node in
-                    condition.nodes().into_iter().filter(|node| matches!(node, NodeRef::Name(_)))
-                {
-                    self.node(node)?;
-                }
+                self.meet_nodes(condition, false)?;
                 return Ok(Some(Wait::Condition { deadline: self.now() + *within }));
             }
             Statement::Client { request, via, background } => {
@@ -42,6 +38,7 @@ impl Run {
                 return Ok(Some(Wait::Answer(call)));
             }
             Statement::Expect(condition) => self.expect(condition)?,
+            Statement::Always(condition) => self.watch(condition)?,
             Statement::Say(text) => {
                 let text = self.expand(text).unwrap_or_else(|_| text.clone());
                 self.world.record(Event::Caption(text));

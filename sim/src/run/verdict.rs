@@ -1,7 +1,7 @@
 //! How a run ended, and whether that counts as a failure.
 
 use super::{Run, guard};
-use crate::scenario::{Time, ViolationKind};
+use crate::scenario::{Round, Time, ViolationKind};
 use crate::trace::{Cursor, NodeId, NodeSet};
 
 /// The run as it stood at its last line, or at the line that failed.
@@ -24,6 +24,8 @@ pub struct Failure {
 pub enum FailureKind {
     /// An `expect` or a `wait until` did not hold, or a statement could not be carried out.
     Statement,
+    /// The condition of an `always` has ceased to hold.
+    Always,
     Violation(ViolationKind),
     Panic,
     /// The scenario asks for more than is allowed, which is bad input.
@@ -33,8 +35,12 @@ pub enum FailureKind {
 impl Ending {
     /// A violation or a panic fails a run only once every line has run.
     pub fn reached_last_line(&self) -> bool {
-        let stops =
-            |failure: &Failure| matches!(failure.kind, FailureKind::Statement | FailureKind::Limit);
+        let stops = |failure: &Failure| {
+            matches!(
+                failure.kind,
+                FailureKind::Statement | FailureKind::Always | FailureKind::Limit
+            )
+        };
         !self.failure.as_ref().is_some_and(stops)
     }
 }
@@ -93,10 +99,20 @@ impl Run {
 
     /// At the current statement.
     pub(super) fn failure(&self, kind: FailureKind, message: &str) -> Failure {
-        Failure { kind, line: self.line_of(self.marks.len()), message: message.to_owned() }
+        self.failure_at(self.marks.len(), kind, message)
     }
 
-    fn line_of(&self, begun: usize) -> usize {
+    /// At the last of the statements that had `begun`.
+    fn failure_at(&self, begun: usize, kind: FailureKind, message: &str) -> Failure {
+        let step = self.scenario.steps.get(begun.saturating_sub(1));
+        let mut rounds = String::new();
+        for Round { number, line, .. } in step.iter().flat_map(|step| &step.rounds) {
+            rounds += &format!("in round {number} of the `repeat` on line {line}, ");
+        }
+        Failure { kind, line: self.line_of(begun), message: rounds + message }
+    }
+
+    pub(super) fn line_of(&self, begun: usize) -> usize {
         self.scenario.steps.get(begun.saturating_sub(1)).map_or(1, |step| step.line)
     }
 
@@ -108,16 +124,10 @@ impl Run {
         if simultaneous.any(|other| self.has_expected(other.kind)) {
             return None;
         }
-        Some(Failure {
-            kind: FailureKind::Violation(first.kind),
-            line: self.line_of(self.marks.partition_point(|mark| mark.cursor < first.cursor)),
-            message: format!(
-                "{} was violated at {} s. {}",
-                first.kind,
-                first.time.clock(),
-                first.breach.message
-            ),
-        })
+        let (kind, time) = (first.kind, first.time.clock());
+        let message = format!("{kind} was violated at {time} s. {}", first.breach.message);
+        let begun = self.marks.partition_point(|mark| mark.cursor < first.cursor);
+        Some(self.failure_at(begun, FailureKind::Violation(kind), &message))
     }
 
     fn unexpected_panic(&self) -> Option<Failure> {
@@ -128,6 +138,6 @@ impl Run {
         let culprit = guard::library_in(message).unwrap_or(host);
         let verb = if guard::place_in(message).is_some() { "panicked" } else { "failed" };
         let message = format!("{culprit} {verb} on {name}: {message}");
-        Some(Failure { kind: FailureKind::Panic, line: self.line_of(*begun), message })
+        Some(self.failure_at(*begun, FailureKind::Panic, &message))
     }
 }

@@ -1,7 +1,6 @@
-//! What `expect` and `wait until` can ask.
+//! What `expect`, `wait until` and `always` can ask.
 
-use super::NodeRef;
-use super::reader::{Parsed, Reader};
+use super::{Filter, NodeRef};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
@@ -25,7 +24,27 @@ pub enum Condition {
     Exit(u64),
     Output(String),
     Exited(NodeRef, u64),
+    Joint,
+    /// These nodes, and no others, are that part of the configuration.
+    Group(Group, Vec<NodeRef>),
+    Progress(NodeRef, ProgressState),
+    Messages(Box<MessageCount>, Comparison, Operand),
+    /// A condition on progress or on the configuration, as this node has them.
+    On(Box<Condition>, NodeRef),
+    /// Never holds an `All` or an `Any`, because the language has no brackets.
     Not(Box<Condition>),
+    /// Never holds an `Any`.
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+}
+
+/// Which messages a condition counts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MessageCount {
+    /// `None` for all that are under way.
+    pub stage: Option<Stage>,
+    pub filter: Filter,
+    pub only_rejections: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,8 +67,18 @@ keywords! {
     }
 }
 keywords! {
-    Counter { Term = "term", Commit = "commit", Applied = "applied", LastIndex = "last-index", }
+    Counter {
+        Term = "term",
+        Commit = "commit",
+        Applied = "applied",
+        LastIndex = "last-index",
+        Matched = "matched",
+        Next = "next",
+    }
 }
+keywords! { ProgressState { Probe = "probe", Replicate = "replicate", Snapshot = "snapshot", } }
+keywords! { Group { Incoming = "incoming", Outgoing = "outgoing", Learners = "learners", } }
+keywords! { Stage { InFlight = "in-flight", Held = "held", Sent = "sent", } }
 keywords! {
     Comparison { Equal = "==", Unequal = "!=", Less = "<", AtMost = "<=", More = ">", AtLeast = ">=", }
 }
@@ -62,6 +91,13 @@ keywords! {
         StateMachineSafety = "state-machine-safety",
         Durability = "durability",
         Linearizability = "linearizability",
+    }
+}
+
+impl Counter {
+    /// Whether it is what a leader knows of the node, and not the node's own.
+    pub fn is_progress(self) -> bool {
+        matches!(self, Counter::Matched | Counter::Next)
     }
 }
 
@@ -80,24 +116,10 @@ impl Comparison {
 
 impl Condition {
     /// Every node that it names.
-    pub fn nodes(&self) -> Vec<&NodeRef> {
-        match self {
-            Condition::Same(first, second)
-            | Condition::Different(first, second)
-            | Condition::Compare(first, _, _, Operand::Of(second, _)) => vec![first, second],
-            Condition::Is(node, _)
-            | Condition::Compare(node, ..)
-            | Condition::Members(_, Operand::Of(node, _))
-            | Condition::Log(node, _)
-            | Condition::Logged(node, _)
-            | Condition::Exited(node, _) => vec![node],
-            Condition::Voters(nodes) => nodes.iter().collect(),
-            Condition::Not(condition) => condition.nodes(),
-            _ => Vec::new(),
-        }
+    pub fn nodes(&self) -> Vec<NodeRef> {
+        self.clone().nodes_mut().into_iter().map(|node| node.clone()).collect()
     }
 
-    /// The same nodes as [`Condition::nodes`].
     pub(super) fn nodes_mut(&mut self) -> Vec<&mut NodeRef> {
         match self {
             Condition::Same(first, second)
@@ -108,103 +130,47 @@ impl Condition {
             | Condition::Members(_, Operand::Of(node, _))
             | Condition::Log(node, _)
             | Condition::Logged(node, _)
+            | Condition::Progress(node, _)
             | Condition::Exited(node, _) => vec![node],
-            Condition::Voters(nodes) => nodes.iter_mut().collect(),
+            Condition::Voters(nodes) | Condition::Group(_, nodes) => nodes.iter_mut().collect(),
+            Condition::Messages(count, _, operand) => {
+                let Filter { from, to, .. } = &mut count.filter;
+                let other = if let Operand::Of(node, _) = operand { Some(node) } else { None };
+                [from.as_mut(), to.as_mut(), other].into_iter().flatten().collect()
+            }
+            Condition::On(condition, viewer) => {
+                let mut nodes = condition.nodes_mut();
+                nodes.push(viewer);
+                nodes
+            }
             Condition::Not(condition) => condition.nodes_mut(),
+            Condition::All(parts) | Condition::Any(parts) => {
+                parts.iter_mut().flat_map(Condition::nodes_mut).collect()
+            }
             _ => Vec::new(),
         }
     }
 
-    pub(super) fn read(reader: &mut Reader) -> Parsed<Condition> {
-        // A loop, not recursion: a line of a million `not`s must not overflow the stack.
-        let mut nots = 0_usize;
-        while !starts_with_node(reader) && reader.eat("not") {
-            nots += 1;
-        }
-        let not = |condition| Condition::Not(Box::new(condition));
-        let plain = Condition::read_plain(reader)?;
-        Ok(match nots {
-            0 => plain,
-            odd if odd % 2 == 1 => not(plain),
-            _ => not(not(plain)),
-        })
-    }
-
-    fn read_plain(reader: &mut Reader) -> Parsed<Condition> {
-        if !starts_with_node(reader)
-            && let Some(condition) = Condition::read_about_cluster(reader)?
-        {
-            return Ok(condition);
-        }
-        let node = (reader.try_node()).ok_or_else(|| reader.expected("a condition"))?;
-        Ok(if reader.eat("is") {
-            Condition::Is(node, reader.keyword("a role")?)
-        } else if reader.eat("==") {
-            Condition::Same(node, reader.node()?)
-        } else if reader.eat("!=") {
-            Condition::Different(node, reader.node()?)
-        } else if reader.eat("log") {
-            Condition::Log(node, reader.numbers())
-        } else if reader.eat("logged") {
-            Condition::Logged(node, reader.text("some text in quotes")?)
-        } else if reader.eat("exited") {
-            Condition::Exited(node, reader.number()?)
-        } else {
-            let counter = reader.keyword("something about the node")?;
-            let comparison = reader.keyword("a comparison")?;
-            Condition::Compare(node, counter, comparison, Operand::read(reader)?)
-        })
-    }
-
-    fn read_about_cluster(reader: &mut Reader) -> Parsed<Option<Condition>> {
-        Ok(Some(if reader.eat("leader") {
-            Condition::Leader
-        } else if reader.eat("no") {
-            match reader.eat("leader") {
-                true => Condition::NoLeader,
-                false if reader.eat("value") => Condition::NoValue,
-                false => return Err(reader.expected("`leader` or `value`")),
+    /// Whether it is `wanted`, or has a part that is.
+    pub fn contains(&self, wanted: fn(&Condition) -> bool) -> bool {
+        match self {
+            Condition::Not(inner) | Condition::On(inner, _) => inner.contains(wanted),
+            Condition::All(parts) | Condition::Any(parts) => {
+                parts.iter().any(|part| part.contains(wanted))
             }
-        } else if reader.eat("settled") {
-            Condition::Settled
-        } else if reader.eat("quiet") {
-            Condition::Quiet
-        } else if reader.eat("quorum") {
-            Condition::Quorum
-        } else if reader.eat("voters") {
-            Condition::Voters(reader.nodes()?)
-        } else if reader.eat("members") {
-            Condition::Members(reader.keyword("a comparison")?, Operand::read(reader)?)
-        } else if reader.eat("value") {
-            Condition::Value(reader.text("a value")?)
-        } else if reader.eat("violation") {
-            Condition::Violation(reader.keyword("a kind of violation")?)
-        } else if reader.eat("exit") {
-            Condition::Exit(reader.number()?)
-        } else if reader.eat("output") {
-            Condition::Output(reader.text("some text in quotes")?)
-        } else {
-            return Ok(reader.try_keyword().map(Condition::Reply));
-        }))
+            plain => wanted(plain),
+        }
     }
-}
 
-/// Lets a node be called `leader` or `ok`: the word after it tells which is meant.
-fn starts_with_node(reader: &Reader) -> bool {
-    const AFTER_A_NODE: [&str; 10] =
-        ["is", "==", "!=", "log", "logged", "exited", "term", "commit", "applied", "last-index"];
-    matches!(reader.remaining(), [first, second, ..]
-        if AFTER_A_NODE.iter().any(|word| second.text.eq_ignore_ascii_case(word))
-            && reader.names.node(&first.text).is_some())
-}
-
-impl Operand {
-    fn read(reader: &mut Reader) -> Parsed<Operand> {
-        match reader.try_node() {
-            Some(node) => Ok(Operand::Of(node, reader.keyword("a counter")?)),
-            None => (reader
-                .value("a number, or a value such as `n1 commit`", |text| text.parse().ok()))
-            .map(Operand::Number),
+    /// A run forgives a violation or a panic that a condition names. This puts the `chosen` parts
+    /// under `not not`, where they hold as before and forgive nothing.
+    pub fn forgive_nothing_for(&mut self, chosen: fn(&Condition) -> bool) {
+        if let Condition::All(parts) | Condition::Any(parts) = self {
+            for part in parts {
+                part.forgive_nothing_for(chosen);
+            }
+        } else if chosen(self) {
+            *self = Condition::Not(Box::new(Condition::Not(Box::new(self.clone()))));
         }
     }
 }

@@ -12,6 +12,7 @@ type ReadStatement = fn(&mut Reader) -> Parsed<Statement>;
 const STATEMENTS: &[(&str, ReadStatement)] = &[
     ("wait", read_wait),
     ("expect", |r| Condition::read(r).map(Statement::Expect)),
+    ("always", |r| Condition::read(r).map(Statement::Always)),
     ("say", |r| r.sentence().map(Statement::Say)),
     ("let", read_let),
     ("set", read_set),

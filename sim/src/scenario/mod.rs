@@ -33,8 +33,10 @@ mod header;
 mod parse;
 mod preload;
 mod print;
+mod read_condition;
 mod read_header;
 pub(crate) mod reader;
+mod repeat;
 mod setting;
 mod settings;
 pub mod shell;
@@ -45,12 +47,16 @@ mod warning;
 pub mod words;
 
 pub use command::{CommandLine, shell_line};
-pub use condition::{Comparison, Condition, Counter, NodeIs, Operand, Reply, ViolationKind};
+pub use condition::{
+    Comparison, Condition, Counter, Group, MessageCount, NodeIs, Operand, ProgressState, Reply,
+    Stage, ViolationKind,
+};
 pub use error::ParseError;
 pub use header::{Dialect, Header, HostLine, NodeSetting};
 pub use parse::completions;
 pub use preload::Preload;
 pub use print::Quoted;
+pub use repeat::Round;
 pub use setting::{OnRemoval, Reads, Setting, Timers};
 pub use settings::Settings;
 pub use statement::{
@@ -71,6 +77,7 @@ pub trait Keyword: Copy + 'static {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
     pub header: Header,
+    /// In the order in which they run, so every round of a `repeat` is written out.
     pub steps: Vec<Step>,
 }
 
@@ -80,4 +87,17 @@ pub struct Step {
     pub line: usize,
     pub last_line: usize,
     pub statement: Statement,
+    /// One for each `repeat` around it, the outermost first.
+    pub rounds: Vec<Round>,
+}
+
+impl Step {
+    pub fn new(line: usize, statement: Statement) -> Step {
+        Step { line, last_line: line, statement, rounds: Vec::new() }
+    }
+
+    /// Its first and last line or, inside a `repeat`, those of the outermost block.
+    fn extent(&self) -> (usize, usize) {
+        self.rounds.first().map_or((self.line, self.last_line), |round| (round.line, round.end))
+    }
 }

@@ -3,9 +3,10 @@
 use super::declare::{declare, declare_added};
 use super::read_header::{HeaderWord, is_header, read_header};
 use super::reader::{Names, Parsed, Reader};
+use super::repeat::Unroller;
 use super::words::{self, Word};
 use super::{
-    Dialect, FORMAT, Header, NodeSetting, ParseError, Preload, Scenario, Statement, Step, budget,
+    Dialect, FORMAT, Header, NodeSetting, ParseError, Preload, Scenario, Statement, budget,
 };
 use crate::{Ability, Profile, limits};
 
@@ -31,21 +32,21 @@ impl Scenario {
         }
         read_header(head, &mut header, &names)?;
 
-        let mut steps = Vec::with_capacity(body.len());
+        let mut steps = Unroller::default();
         let host = header.profile();
         for line in body {
-            let statement = read_statement(&mut Reader::new(line, &names))?;
+            let mut reader = Reader::new(line, &names);
+            if steps.read_boundary(line, &mut reader)? {
+                continue;
+            }
+            let statement = read_statement(&mut reader)?;
             if let Some(rule) = misfit(&statement, host) {
                 return Err(ParseError::at(&line[0], rule));
             }
             if let Statement::Let { name, .. } = &statement {
                 names.bound.insert(name.clone());
             }
-            steps.push(Step {
-                line: line[0].line,
-                last_line: line[line.len() - 1].end.0,
-                statement,
-            });
+            steps.push(line, statement)?;
             if header.cluster.is_empty() && header.hosts.is_empty() {
                 break;
             }
@@ -53,6 +54,7 @@ impl Scenario {
         if header.cluster.is_empty() && header.hosts.is_empty() {
             return Err(no_nodes(body.first().unwrap_or(&statements[0])));
         }
+        let steps = steps.finish()?;
         super::teaching::check_order(&steps)?;
         let scenario = Scenario { header, steps };
         budget::check(&scenario, names.nodes.len())?;
@@ -83,6 +85,7 @@ pub fn completions(text: &str, line: &str, dialect: Dialect) -> Vec<String> {
             reader.sees(super::reader::LEARNER);
         }
         Some(_) => {}
+        None if Unroller::default().read_boundary(&words, &mut reader) != Ok(false) => {}
         None => drop(Statement::read(&mut reader)),
     }
     match reader.remaining() {

@@ -2,8 +2,8 @@
 
 use super::words::is_plain;
 use super::{
-    Condition, FORMAT, Filter, Header, MessageAction, NodeRef, Operand, Preload, Request, Scenario,
-    Setting, Statement,
+    Condition, FORMAT, Filter, Header, Keyword, MessageAction, NodeRef, Operand, Preload, Request,
+    Scenario, Setting, Statement,
 };
 use std::fmt::{self, Display, Formatter};
 
@@ -158,6 +158,7 @@ impl Display for Statement {
                 labelled(f, "within", &within)
             }
             Statement::Expect(condition) => write!(f, "expect {condition}"),
+            Statement::Always(condition) => write!(f, "always {condition}"),
             Statement::Say(text) => write!(f, "say {}", Text(text)),
             Statement::Teach(teaching) => teaching.fmt(f),
             Statement::Let { name, node } => write!(f, "let {name} = {node}"),
@@ -268,6 +269,24 @@ impl Display for Condition {
             Condition::Output(text) => write!(f, "output {}", Text(text)),
             Condition::Exited(node, code) => write!(f, "{node} exited {code}"),
             Condition::Not(condition) => write!(f, "not {condition}"),
+            Condition::Joint => write!(f, "joint"),
+            Condition::Group(group, nodes) if nodes.is_empty() => write!(f, "no {group}"),
+            Condition::Group(group, nodes) => group.fmt(f).and_then(|()| list(f, nodes)),
+            Condition::Progress(node, state) => write!(f, "{node} progress {state}"),
+            Condition::Messages(count, comparison, operand) => {
+                write!(f, "messages")?;
+                list(f, count.stage.map(Keyword::word))?;
+                write!(f, " {}", count.filter)?;
+                flag(f, "rejected", count.only_rejections)?;
+                write!(f, " {comparison} {operand}")
+            }
+            Condition::On(condition, viewer) => write!(f, "{condition} on {viewer}"),
+            Condition::All(parts) | Condition::Any(parts) => {
+                let word = if matches!(self, Condition::All(_)) { " and " } else { " or " };
+                parts.iter().enumerate().try_for_each(|(place, part)| {
+                    write!(f, "{}{part}", if place > 0 { word } else { "" })
+                })
+            }
         }
     }
 }

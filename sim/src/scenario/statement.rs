@@ -1,6 +1,6 @@
 //! Everything that a scenario can do after its header.
 
-use super::{Condition, Latency, Percent, Rate, Setting, Time};
+use super::{Condition, Latency, Percent, Rate, Setting, Subject, Teaching, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
@@ -10,8 +10,10 @@ pub enum Statement {
         within: Time,
     },
     Expect(Condition),
+    /// Must hold now, and after every later step.
+    Always(Condition),
     Say(String),
-    Teach(super::Teaching),
+    Teach(Teaching),
     Let {
         name: String,
         node: NodeRef,
@@ -217,6 +219,50 @@ impl Statement {
             Statement::Wait(_) | Statement::WaitUntil { .. } | Statement::Await => true,
             Statement::Command { .. } => true,
             _ => false,
+        }
+    }
+
+    /// Every node that it names, apart from those in a caption or among a command's words.
+    pub fn nodes_mut(&mut self) -> Vec<&mut NodeRef> {
+        match self {
+            Statement::WaitUntil { condition, .. }
+            | Statement::Expect(condition)
+            | Statement::Always(condition)
+            | Statement::Teach(Teaching::Option(_, condition)) => condition.nodes_mut(),
+            Statement::Teach(Teaching::Check(statement) | Teaching::Solution(statement)) => {
+                statement.nodes_mut()
+            }
+            Statement::Let { node, .. }
+            | Statement::Node(_, node)
+            | Statement::DiskLatency(node, _)
+            | Statement::DiskFault { node, .. }
+            | Statement::ApplyLatency(node, _)
+            | Statement::Clock(node, _)
+            | Statement::ClockAhead(node, _)
+            | Statement::Command { host: node, .. } => vec![node],
+            Statement::Host { node, peer, .. } => std::iter::once(node).chain(peer).collect(),
+            Statement::Partition(groups) => groups.iter_mut().flatten().collect(),
+            Statement::Cut(nodes)
+            | Statement::Teach(Teaching::Show(
+                Subject::Nodes(nodes) | Subject::Entries(_, nodes),
+            )) => nodes.iter_mut().collect(),
+            Statement::CutOneWay(from, to)
+            | Statement::Heal(Some((from, to)))
+            | Statement::Link { from, to, .. } => vec![from, to],
+            Statement::Messages(_, Filter { from, to, .. })
+            | Statement::Teach(Teaching::Show(Subject::Messages(Filter { from, to, .. }))) => {
+                from.iter_mut().chain(to).collect()
+            }
+            Statement::Client { request, via, .. } => {
+                request.nodes_mut().into_iter().chain(via).collect()
+            }
+            Statement::Wait(_)
+            | Statement::Say(_)
+            | Statement::Teach(_)
+            | Statement::Set(_)
+            | Statement::Heal(None)
+            | Statement::Await
+            | Statement::Load(_) => Vec::new(),
         }
     }
 }

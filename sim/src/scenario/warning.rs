@@ -3,7 +3,7 @@
 use super::reader::{LEARNER, Names, Reader};
 use super::words::{self, Word};
 use super::{
-    Dialect, Header, NodeRef, Quoted, Request, Scenario, Setting, Statement, Teaching, shell,
+    Dialect, Header, NodeRef, Quoted, Request, Scenario, Setting, Statement, Step, Teaching, shell,
 };
 use crate::Ability;
 use std::fmt;
@@ -37,13 +37,16 @@ pub fn warnings(text: &str, dialect: Dialect) -> Vec<Warning> {
         return Vec::new();
     };
     let doubts = Doubts::of(&scenario);
-    let (head, body) = lines.split_at(lines.len() - scenario.steps.len());
-    let head = head.iter().map(|words| (words, doubts.doubt_header_line(words)));
-    let body = (body.iter().zip(&scenario.steps))
-        .map(|(words, step)| (words, doubts.doubt_statement(step.statement.action(), words)));
+    let is_first_round = |step: &&Step| step.rounds.iter().all(|round| round.number == 1);
+    let mut steps = scenario.steps.iter().filter(is_first_round).peekable();
     let mut warnings = Vec::new();
-    for (words, doubt) in head.chain(body) {
+    for words in &lines {
         let line = words[0].line;
+        let doubt = if let Some(step) = steps.next_if(|step| step.line == line) {
+            doubts.doubt_statement(step.statement.action(), words)
+        } else {
+            doubts.doubt_header_line(words)
+        };
         warnings.extend(doubt.map(|message| Warning { line, message }));
         warnings.extend(words.iter().find_map(doubt_spelling));
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    /// A violation's, `panic` or `no-progress`.
+    /// A violation's, `panic`, `always` or `no-progress`.
     pub kind: String,
     /// The number of the first run that failed in this way, and how many did.
     pub run: u64,
@@ -50,7 +50,7 @@ impl Finding {
         let time = match symptom {
             Symptom::Violation(_) => violation?.time,
             Symptom::Panic(_) => latest_panic(run).unwrap_or(run.now()),
-            Symptom::NoProgress => run.now(),
+            Symptom::Always(_) | Symptom::NoProgress => run.now(),
         };
         Some(Finding {
             kind,

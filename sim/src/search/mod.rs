@@ -226,6 +226,10 @@ fn expecting_no_violation(run: Run) -> Scenario {
         | Statement::WaitUntil { condition: Condition::Violation(_), .. } = step.statement
         {
             step.statement = Statement::Wait(end - mark.time);
+        } else if let Statement::Expect(condition) | Statement::WaitUntil { condition, .. } =
+            &mut step.statement
+        {
+            condition.forgive_nothing_for(|part| matches!(part, Condition::Violation(_)));
         }
     }
     scenario

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const PANIC: &str = "panic";
 pub(super) const NO_PROGRESS: &str = "no-progress";
+const ALWAYS: &str = "always";
 /// Begins the name of a panic whose cause is not known. Its place follows.
 const PANIC_AT: &str = "panic:";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
-    /// A violation's, `panic` or `no-progress`.
+    /// A violation's, `panic`, `always` or `no-progress`.
     pub kind: String,
     /// The narrowest name that ignores it: its cause, the place of its panic, or else its kind.
     pub name: String,
@@ -29,6 +30,7 @@ impl Signature {
         let kind = match symptom {
             Symptom::Violation(kind) => kind.word(),
             Symptom::Panic(_) => PANIC,
+            Symptom::Always(_) => ALWAYS,
             Symptom::NoProgress => NO_PROGRESS,
         };
         let name = match (cause, symptom) {
@@ -43,13 +45,14 @@ impl Signature {
 pub(super) fn headline(kind: &str) -> String {
     match kind {
         PANIC => "a node panics".to_owned(),
+        ALWAYS => "an invariant is broken".to_owned(),
         NO_PROGRESS => "no progress after every fault is mended".to_owned(),
         violation => format!("{violation} is violated"),
     }
 }
 
 fn kinds() -> impl Iterator<Item = &'static str> {
-    ViolationKind::ALL.iter().map(|kind| kind.word()).chain([PANIC, NO_PROGRESS])
+    ViolationKind::ALL.iter().map(|kind| kind.word()).chain([PANIC, ALWAYS, NO_PROGRESS])
 }
 
 /// The findings that a search passes over, written as `removed-leader,no-progress`.

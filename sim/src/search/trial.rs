@@ -15,6 +15,8 @@ pub enum Symptom {
     Violation(ViolationKind),
     /// With its place, such as `raft.rs:1214`, or else the message's first words.
     Panic(String),
+    /// With the condition of the `always` that is broken.
+    Always(String),
     NoProgress,
 }
 
@@ -25,6 +27,7 @@ impl Symptom {
             FailureKind::Panic => Some(Symptom::Panic(site(&failure.message))),
             // The only statements that a trial lets fail are those that demand progress.
             FailureKind::Statement => Some(Symptom::NoProgress),
+            FailureKind::Always => Some(Symptom::Always(failure.invariant()?.to_owned())),
             FailureKind::Limit => None,
         }
     }
@@ -157,8 +160,11 @@ pub(super) fn get(key: &str) -> Request {
 }
 
 fn may_read_logs(statement: &Statement) -> bool {
-    let (Statement::Expect(condition) | Statement::WaitUntil { condition, .. }) = statement else {
+    let (Statement::Expect(condition)
+    | Statement::Always(condition)
+    | Statement::WaitUntil { condition, .. }) = statement
+    else {
         return matches!(statement, Statement::Teach(_));
     };
-    matches!(condition, Condition::Logged(..) | Condition::Not(_))
+    condition.contains(|part| matches!(part, Condition::Logged(..)))
 }

@@ -7,7 +7,7 @@ use std::fmt;
 #[non_exhaustive]
 pub struct Found {
     /// The property that was violated, such as `election-safety`, or else `panic`, `no-progress`,
-    /// `loop` or `non-determinism`.
+    /// `always`, `loop` or `non-determinism`.
     pub kind: String,
     /// The number of the first run that showed it, counted from 1.
     pub run: u64,

@@ -8,3 +8,4 @@ mod fixed_leader;
 mod io;
 mod quirky;
 mod searching;
+mod statements;

@@ -52,7 +52,8 @@ fn without_moves(text: &str, scenario: Scenario) -> (String, Scenario) {
 }
 
 fn text_through(text: &str, opening: &Scenario) -> String {
-    edit::first_lines(text, opening.steps.last().map_or(0, |step| step.last_line))
+    let last = opening.steps.len().checked_sub(1);
+    last.map(|last| edit::through_step(text, opening, last)).unwrap_or_default()
 }
 
 /// The lesson in the work's first branch, unless that is the open one.
@@ -160,7 +161,9 @@ impl Guide {
         self.stops.last().filter(|stop| !matches!(stop.kind, StopKind::Challenge(_)))?;
         let begun = run.scenario.steps.iter().take(run.marks.len()).map(|step| &step.statement);
         let mut epilogue = begun.rev().take_while(|statement| !is_teaching(statement));
-        let acts = epilogue.any(|it| !matches!(it, Statement::Expect(_) | Statement::Let { .. }));
+        let acts = epilogue.any(|it| {
+            !matches!(it, Statement::Expect(_) | Statement::Always(_) | Statement::Let { .. })
+        });
         run.ending.as_ref().filter(|_| acts).map(|ending| ending.cursor)
     }
 

@@ -62,7 +62,7 @@ impl Script {
                 lines.push(statement.to_string());
             }
         }
-        edit::replace_statements(&self.text, &rewritten)
+        edit::replace_statements(&self.text, &self.steps, &rewritten)
     }
 
     /// Gives `other`, which has run all that it was given, its next statement.
@@ -78,7 +78,7 @@ impl Script {
         if was_waiting || self.is_waiting || statement != step.statement {
             self.rewritten[self.next].push(statement.to_string());
         }
-        other.scenario.steps.push(Step { statement, ..*step });
+        other.scenario.steps.push(Step { statement, ..step.clone() });
         other.ending = None;
         self.next += usize::from(!self.is_waiting);
     }
@@ -173,7 +173,10 @@ impl Script {
     fn swap(&mut self, other: &Run, first: &str, second: &str) -> bool {
         let nodes = other.trace.node_named(first).zip(other.trace.node_named(second));
         let can_swap = self.last_command.is_none_or(|place| place < self.next)
-            && nodes.is_some_and(|(a, b)| are_interchangeable(&other.trace.state, a, b));
+            && nodes.is_some_and(|(a, b)| {
+                other.trace.settings_of(a) == other.trace.settings_of(b)
+                    && are_interchangeable(&other.trace.state, a, b)
+            });
         if can_swap {
             for name in [first, second] {
                 if self.stand_ins.iter().all(|(known, _)| known != name) {
@@ -216,6 +219,7 @@ fn is_fault(statement: &Statement) -> bool {
             | Statement::Link { .. }
             | Statement::Messages(Hold | Drop, _)
             | Statement::DiskLatency(..)
+            | Statement::DiskFault { .. }
             | Statement::ApplyLatency(..)
             | Statement::Clock(..)
             | Statement::Client { request: Request::Remove(_) | Request::Change { .. }, .. }
@@ -226,7 +230,10 @@ fn is_fault(statement: &Statement) -> bool {
 fn needs_leader(statement: &mut Statement) -> bool {
     let is_role = |node: &&mut NodeRef| matches!(node, NodeRef::Leader | NodeRef::Follower(_));
     match statement {
-        Statement::WaitUntil { .. } | Statement::Expect(_) | Statement::Teach(_) => false,
+        Statement::WaitUntil { .. }
+        | Statement::Expect(_)
+        | Statement::Always(_)
+        | Statement::Teach(_) => false,
         Statement::Node(NodeAction::Transfer, _) => true,
         _ => statement.nodes_mut().iter().any(is_role),
     }

@@ -152,3 +152,21 @@ fn the_comparison_follows_the_text_or_says_why_it_has_ended() {
     catch_up(&mut session);
     assert!(session.comparison().is_empty() && session.refusal.unwrap().contains("lease reads"));
 }
+
+#[test]
+fn a_repeat_survives_a_comparison_and_a_click_in_its_middle() {
+    let text = "raftlab 1\ncluster 3\nrepeat 2\nwait 4s\nlet old = @leader\ncrash @old\nwait 1s\n\
+                start @old\nend\n";
+    let mut session = opened(text);
+    seek(&mut session, Time::from_secs(10));
+    let said = compared(&mut session, TIMEOUT, Some("5s"));
+    assert_eq!(leaders_crashed(&session.what_if.as_ref().unwrap().run), 2, "{said}");
+    let digest = session.what_if.as_ref().unwrap().run.ending.clone().unwrap().digest;
+    session.adopt_what_if();
+    assert_eq!(raftlab::run(session.text()).unwrap().digest, digest, "{}", session.text());
+
+    let mut session = opened(text);
+    seek(&mut session, Time::from_secs(7));
+    act(&mut session, "isolate n1");
+    assert!(session.text().ends_with("start @old\nwait 2s\nisolate n1\n"), "{}", session.text());
+}
