@@ -70,7 +70,10 @@ pub fn main(arguments: &Arguments) -> Verdict {
 fn heading(run: &Run) -> String {
     let header = &run.scenario.header;
     let title = header.title.as_ref().map(|title| format!("{title}\n")).unwrap_or_default();
-    let mistake = raftlab::host::Mistake::of(&header.settings())
+    let mistake = header
+        .settings()
+        .each()
+        .find_map(raftlab::host::Mistake::of)
         .map(|mistake| format!(", with the deliberate mistake {mistake}"));
     let model = raftlab::etcd::version_of(&header.settings())
         .map(|version| format!("A model of etcd {version} on "));

@@ -79,7 +79,7 @@ pub(super) fn evident(trial: &Trial) -> Option<Cause> {
 /// Whether a leader that took itself for the only voter could have cleared the stale read.
 fn unconfirmed_read(trial: &Trial) -> Option<&'static Known> {
     let (read, _) = stale_read(&trial.run)?;
-    let is_local = trial.settings().reads == Reads::Local
+    let is_local = trial.settings().each().any(|settings| settings.reads == Reads::Local)
         || matches!(read.operation, Operation::Get { local: true, .. });
     let is_change = |call: &Call| matches!(call.operation, Operation::Change(_));
     let has_changed =
@@ -121,7 +121,7 @@ fn leader_outside_lone_voter(state: &State, reader: NodeId) -> Option<&'static K
 pub(super) fn by_elimination(trial: &Trial) -> Option<Cause> {
     type IsPart = fn(&Statement) -> bool;
     let symptom = trial.symptom()?;
-    let mistake = crate::host::Mistake::of(trial.settings()).map(of_mistake);
+    let mistake = trial.settings().each().find_map(Mistake::of).map(of_mistake);
     let of_stale_read = |known: &Known| (symptom == STALE_READ).then(|| known.cause());
     let suspects: [(Option<Cause>, IsPart); 5] = [
         (mistake, |line| matches!(line, Statement::Set(Setting::Host(Mistake::NAME, _)))),
@@ -131,10 +131,13 @@ pub(super) fn by_elimination(trial: &Trial) -> Option<Cause> {
         (of_stale_read(&REUSED_CONTEXT), duplicates),
     ];
     let mut draft = Draft::of(trial, &symptom);
-    let lines = |draft: &Draft| draft.header.set.len() + draft.statements.len();
+    let lines = |draft: &Draft| {
+        draft.header.set.len() + draft.header.set_for.len() + draft.statements.len()
+    };
     for (cause, is_part) in suspects.into_iter().filter(|(cause, _)| cause.is_some()) {
         let before = lines(&draft);
         draft.header.set.retain(|setting| !is_part(&Statement::Set(setting.clone())));
+        draft.header.set_for.retain(|line| !is_part(&Statement::Set(line.setting.clone())));
         draft.statements.retain(|statement| !is_part(statement));
         if lines(&draft) < before
             && draft.clone().play(&symptom).symptom().as_ref() != Some(&symptom)

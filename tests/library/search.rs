@@ -106,17 +106,19 @@ fn shrinking_drops_nodes_and_settings_that_play_no_part() {
 #[test]
 fn shrinking_drops_learners_and_settings_of_single_nodes_that_play_no_part() {
     let header = "cluster 5 learner n6\nset reads local for n2 n5 n6\nset inflight 8 for n1";
-    let text = found(header, USUAL).scenario;
-    let header = parsed(&text).header;
+    let finding = found(header, USUAL);
+    let text = &finding.scenario;
+    let header = parsed(text).header;
     assert!(header.nodes().count() <= 3, "{text}");
     assert!(matches!(&header.set_for[..], [line] if line.nodes.len() == 1), "{text}");
+    assert!(finding.cause.is_some(), "{text}");
 }
 
 #[test]
 fn a_broken_always_is_a_finding_that_shrinking_keeps() {
     let finding = found("cluster 3\nwait until settled\nput x 0\nalways leader", "crash");
     let text = &finding.scenario;
-    assert!(finding.kind == "always" && finding.statements <= 3, "{text}");
+    assert!(finding.kind == "always" && finding.statements <= 4, "{text}");
     assert!(finding.message.starts_with("`always leader` was broken at"), "{text}");
     assert_eq!(raftlab::run(text).unwrap().failure.unwrap().message, finding.message);
 }

@@ -21,7 +21,9 @@ fn badges(session: &Session) -> Vec<(&'static str, String)> {
     let version = raftlab::etcd::version_of(settings);
     badges.extend(version.map(|version| ("", format!("A model of etcd {version} on raft-rs"))));
     badges.extend(
-        raftlab::host::Mistake::of(settings)
+        settings
+            .each()
+            .find_map(raftlab::host::Mistake::of)
             .map(|it| ("warn", format!("Deliberate mistake: {it}"))),
     );
     if !session.state().those(|node| node.status == ProcessStatus::Panicked).is_empty() {
