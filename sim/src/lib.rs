@@ -71,7 +71,7 @@
 //! | `election-safety` | At most one node leads each term. |
 //! | `log-matching` | An index and a term name one entry, and all that comes before it. |
 //! | `leader-completeness` | A leader has every entry that was committed in an earlier term. |
-//! | `state-machine-safety` | All nodes apply the same entry at each index. |
+//! | `state-machine-safety` | All nodes apply the same entry at each index, and none drops what it has committed. |
 //! | `durability` | A leader commits only what a majority can have on disk. |
 //! | `linearizability` | Clients' calls fit one order that respects real time. |
 //! | `no-progress` | Once every fault is mended, all nodes start and catch up, and a write succeeds. |

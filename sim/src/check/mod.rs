@@ -87,7 +87,15 @@ impl Checkers {
             Event::StateChanged { node, .. } if !trace.state[node].is_running() => {
                 self.history(node, trace).leaders.ended(node, trace);
             }
-            Event::Appended { node, .. } => {
+            Event::Truncated { node, last } => {
+                self.check(Kind::StateMachineSafety, node, trace, |_| {
+                    state_machine_safety::rewritten(node, last + 1, trace)
+                });
+            }
+            Event::Appended { node, index, .. } => {
+                self.check(Kind::StateMachineSafety, node, trace, |_| {
+                    state_machine_safety::rewritten(node, index, trace)
+                });
                 self.check(Kind::LogMatching, node, trace, |_| log_matching::appended(node, trace));
             }
             Event::Committed { node, .. } => {

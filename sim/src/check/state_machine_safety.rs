@@ -1,4 +1,4 @@
-//! Every node applies the same entry at each index.
+//! Every node applies the same entry at each index, and keeps what it has committed.
 
 use super::Breach;
 use crate::trace::{Entry, Index, NodeId, NodeSet, Trace};
@@ -33,4 +33,14 @@ impl Applied {
             ..Breach::default()
         })
     }
+}
+
+/// The node's log has changed from `index` on. raft-rs would have panicked, but another host may not.
+pub(super) fn rewritten(node: NodeId, index: Index, trace: &Trace) -> Option<Breach> {
+    (index <= trace.state[node].commit && trace.settings.behavior.is_none()).then(|| Breach {
+        message: format!("{} drops #{index}, which it had counted as committed.", trace.name(node)),
+        nodes: NodeSet::of(node),
+        entry: Some(index),
+        ..Breach::default()
+    })
 }

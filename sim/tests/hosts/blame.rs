@@ -56,10 +56,10 @@ fn what_cannot_be_true_of_a_raft_ends_the_node() {
 #[test]
 fn a_change_to_old_entries_is_seen() {
     let outcome = raftlab_sim::run::<Quirky>(
-        "raftlab 1\ncluster 1\nset quirk rewrites-its-log\nput x 1\nput x 2\ncrash n1\nstart n1",
+        "raftlab 1\ncluster 1\nset quirk rewrites-its-log\nput x 1\nput x 2",
     );
     let message = outcome.unwrap().failure.expect("it fails").message;
-    assert!(message.contains("was violated"), "{message}");
+    assert!(message.contains("n1 drops #1, which it had counted as committed"), "{message}");
 }
 
 #[test]

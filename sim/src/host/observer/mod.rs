@@ -112,6 +112,10 @@ impl Observer {
             self.seen(node).config = Config { index: applied, ..config };
             world.report(node).booted(tuning, Config { index: applied, ..config });
         }
+        if prompt.is_start() {
+            // A commit index need not be on disk, and may have covered entries that were not.
+            world.report(node).committed(0);
+        }
         self.observe_votes(world, node, state, prompt);
         if std::mem::replace(&mut self.seen(node).state, state) != state || prompt.is_start() {
             world.report(node).state(state);
