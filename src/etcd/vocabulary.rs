@@ -53,40 +53,8 @@ pub(crate) fn expected(
             Some(release) => Expected::Words(
                 flag_names(release).iter().map(|name| format!("--{name}")).collect(),
             ),
-            None if line.program.starts_with("etcd") => client_words(version, line, is_v2),
+            None if line.program.starts_with("etcd") => ctl::expected(line, version, is_v2),
             None => listed(""),
         },
     }
-}
-
-fn client_words(version: Version, line: &CommandLine, is_v2: bool) -> Expected {
-    let (operands, flags) = ctl::outline(line, version, is_v2);
-    let since = |change, word| version.pick(change, "", word);
-    let verbs: &[&str] = match (&operands[..], is_v2) {
-        (["member", "remove" | "update" | "promote"] | ["move-leader"], _) => {
-            return Expected::MemberId;
-        }
-        (["member", "add"], _) => return Expected::HostName,
-        (["member", "add" | "update", _], true) => return Expected::PeerUrl,
-        ([], _) if line.program == "etcdutl" => &["snapshot"],
-        ([], true) => &["member", "cluster-health", "set", "get"],
-        ([], false) => &[
-            "member",
-            "endpoint",
-            "put",
-            "get",
-            "del",
-            "snapshot",
-            since(Change::MoveLeader, "move-leader"),
-        ],
-        (["member"], true) => &["list", "add", "remove", "update"],
-        (["member"], false) => {
-            &["list", "add", "remove", "update", since(Change::Learners, "promote")]
-        }
-        (["endpoint"], false) => &["status", "health"],
-        (["snapshot"], false) => &["save", "restore", "status"],
-        _ => &[],
-    };
-    let verbs = verbs.iter().filter(|verb| !verb.is_empty()).map(|verb| (*verb).to_owned());
-    Expected::Words(verbs.chain(flags.iter().map(|name| format!("--{name}"))).collect())
 }

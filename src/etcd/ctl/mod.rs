@@ -4,6 +4,7 @@
 //! arrives, with the answers so far, until it asks for nothing more.
 
 mod arguments;
+mod command;
 mod v2;
 mod v3;
 
@@ -18,6 +19,7 @@ use super::membership::Membership;
 use super::rpc::{Answer, Call, Reply};
 use super::store::Keys;
 use super::version::{Change, Version};
+use super::vocabulary::Expected;
 use crate::scenario::CommandLine;
 
 /// The host on which a command runs.
@@ -76,16 +78,16 @@ impl Session<'_> {
     }
 }
 
-/// The operands of a command that is still being typed, and the names of the flags that it may take.
-pub(crate) fn outline(
-    line: &CommandLine,
-    version: Version,
-    is_v2: bool,
-) -> (Vec<&str>, Vec<&'static str>) {
-    let grammar = if is_v2 { vec![v2::FLAGS] } else { v3::grammar(version) };
-    let operands = arguments::Arguments::parse(line, &grammar).map(|parsed| parsed.operands);
-    let entries = grammar.iter().flat_map(|words| words.split(' '));
-    (operands.unwrap_or_default(), entries.map(arguments::long_name).collect())
+/// What can come next in a command that is still being typed.
+pub(crate) fn expected(line: &CommandLine, version: Version, is_v2: bool) -> Expected {
+    let flags = if is_v2 { vec![v2::FLAGS] } else { v3::grammar(version) };
+    let parsed = arguments::Arguments::parse(line, &flags);
+    let words = parsed.map(|parsed| parsed.operands).unwrap_or_default();
+    if is_v2 {
+        v2::commands(version).expected(&words, &flags)
+    } else {
+        v3::commands(line, version).expected(&words, &flags)
+    }
 }
 
 /// What the command does next, given the answers to its requests so far.

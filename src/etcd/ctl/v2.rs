@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::arguments::{self, Arguments, Misuse};
+use super::command::{Command, Commands};
 use super::{Flow, Session, Stop, joining_variables};
 use crate::etcd::error::ServerError;
 use crate::etcd::go;
@@ -10,7 +11,8 @@ use crate::etcd::id::Id;
 use crate::etcd::membership::{Member, Reconfiguration};
 use crate::etcd::rpc::{Call, Failure, Reply, Request};
 use crate::etcd::url::Url;
-use crate::etcd::version::Change;
+use crate::etcd::version::{Change, Version};
+use crate::etcd::vocabulary::Expected::{HostName, MemberId, PeerUrl};
 use crate::scenario::CommandLine;
 
 const BAD_CONNECTION: u8 = 2;
@@ -22,6 +24,49 @@ const MEMBERS: Request = Request::MemberList { linearizable: false };
 /// Real commands that the model leaves out.
 const OTHERS: &str =
     "auth backup exec-watch ls mk mkdir rm rmdir role setdir update updatedir user watch";
+
+type Run = fn(&mut Client, &[&str]) -> Flow;
+
+const fn command(name: &'static str, run: Run) -> Command<Run> {
+    Command::new(name, run)
+}
+
+static ETCDCTL: &[Command<Run>] = &[
+    command("member list", |client, rest| match rest {
+        [] => client.member_list(),
+        _ => client.usage("No arguments accepted"),
+    }),
+    command("member add", |client, rest| match rest {
+        [name, url] => client.member_add(name, url),
+        _ => client.usage("Provide a name and a single member peerURL"),
+    })
+    .takes(&[HostName, PeerUrl]),
+    command("member remove", |client, rest| match rest {
+        [id] => client.member_remove(id),
+        _ => client.usage("Provide a single member ID"),
+    })
+    .takes(&[MemberId]),
+    command("member update", |client, rest| match rest {
+        [id, urls] => client.member_update(id, urls),
+        _ => client.usage(UPDATE_USAGE),
+    })
+    .takes(&[MemberId, PeerUrl]),
+    command("cluster-health", |client, _| client.cluster_health()),
+    command("set", |client, rest| match rest {
+        [] => client.usage("Error:  key required"),
+        [_] => client.usage("Error:  value required"),
+        [key, value, ..] => {
+            client.key(key, Request::V2Set { key: path(key), value: value.to_string() })
+        }
+    }),
+    command("get", |client, rest| match rest {
+        [] => client.usage("Error:  key required"),
+        [key, ..] => client.key(key, Request::V2Get { key: path(key), quorum: client.quorum }),
+    }),
+];
+
+const UPDATE_USAGE: &str = "Provide an ID and a list of comma separated peerURL \
+    (0xabcd http://example.com,http://example1.com)";
 
 enum Error {
     /// Each endpoint's own error, and whether the first was a failure to connect.
@@ -48,12 +93,17 @@ fn numbered(errors: &[String], separator: &str) -> String {
     )
 }
 
-struct Client<'s, 'a> {
+pub(super) struct Client<'s, 'a> {
     session: &'s mut Session<'a>,
     endpoints: Vec<Url>,
     timeout: Duration,
     total_timeout: Duration,
     syncs: bool,
+    quorum: bool,
+}
+
+pub(super) fn commands(version: Version) -> Commands<Run> {
+    Commands::of(ETCDCTL, version)
 }
 
 pub(super) fn run(session: &mut Session, line: &CommandLine) -> Flow {
@@ -69,42 +119,23 @@ pub(super) fn run(session: &mut Session, line: &CommandLine) -> Flow {
     let total_timeout =
         arguments.duration("total-timeout", 5).map_err(|why| session.exit(1, why))?;
     let (endpoints, syncs) = (arguments::urls(&arguments.endpoints()), !arguments.is_on("no-sync"));
-    let mut client = Client { session, endpoints, timeout, total_timeout, syncs };
-    let usage = match arguments.operands.as_slice() {
-        ["cluster-health", ..] => return client.cluster_health(),
-        ["member", "list"] => return client.member_list(),
-        ["member", "add", name, url] => return client.member_add(name, url),
-        ["member", "remove", id] => return client.member_remove(id),
-        ["member", "update", id, urls] => return client.member_update(id, urls),
-        ["set", key, value, ..] => {
-            return client.key(key, Request::V2Set { key: path(key), value: value.to_string() });
-        }
-        ["get", key, ..] => {
-            return client
-                .key(key, Request::V2Get { key: path(key), quorum: arguments.is_on("quorum") });
-        }
-        ["member", "list", ..] => "No arguments accepted",
-        ["member", "add", ..] => "Provide a name and a single member peerURL",
-        ["member", "remove", ..] => "Provide a single member ID",
-        ["member", "update", ..] => {
-            "Provide an ID and a list of comma separated peerURL (0xabcd http://example.com,http://example1.com)"
-        }
-        ["set" | "get"] => "Error:  key required",
-        ["set", _] => "Error:  value required",
+    let (commands, quorum) = (commands(session.version), arguments.is_on("quorum"));
+    let mut client = Client { session, endpoints, timeout, total_timeout, syncs, quorum };
+    if let Some((command, rest)) = commands.find(&arguments.operands) {
+        return (command.run)(&mut client, rest);
+    }
+    match arguments.operands.as_slice() {
         [] | ["help" | "member"] => {
-            client
-                .session
-                .print("COMMANDS:\n\tcluster-health, member list|add|remove|update, set, get");
-            return Ok(());
+            client.session.print(commands.help());
+            Ok(())
         }
         [other, ..] if OTHERS.split(' ').any(|real| real == *other) => {
-            &format!("raftlab: `etcdctl {other}` is not simulated")
+            client.usage(&format!("raftlab: `etcdctl {other}` is not simulated"))
         }
         ["member", other, ..] | [other, ..] => {
-            return Err(client.session.exit(3, format!("No help topic for '{other}'")));
+            Err(client.session.exit(3, format!("No help topic for '{other}'")))
         }
-    };
-    Err(client.session.exit(1, usage))
+    }
 }
 
 fn path(key: &str) -> String {
@@ -112,6 +143,10 @@ fn path(key: &str) -> String {
 }
 
 impl Client<'_, '_> {
+    fn usage(&mut self, complaint: &str) -> Flow {
+        Err(self.session.exit(1, complaint))
+    }
+
     fn request(&mut self, request: &Request) -> Flow<Result<Reply, Error>> {
         let deadline = self.session.elapsed + self.total_timeout;
         let (mut errors, mut unreachable) = (Vec::new(), false);

@@ -9,12 +9,14 @@ mod table;
 use std::time::Duration;
 
 use super::arguments::{self, Arguments, Misuse};
+use super::command::{Command, Commands};
 use super::{Flow, Session, Stop};
 use crate::etcd::error::ServerError;
 use crate::etcd::go;
 use crate::etcd::log::{Level, zap_record};
 use crate::etcd::rpc::{Call, Failure, Reply, Request, Status};
 use crate::etcd::version::{Change, Version};
+use crate::etcd::vocabulary::Expected::{HostName, MemberId};
 use crate::scenario::CommandLine;
 
 const BAD_ARGUMENTS: u8 = 128;
@@ -27,8 +29,42 @@ const FLAGS: &str = "endpoints= w:write-out= dial-timeout= command-timeout= keep
     cert= key= cacert= user= password= insecure-transport insecure-skip-tls-verify debug h:help \
     prefix keys-only print-value-only consistency= peer-urls= \
     name= data-dir= wal-dir= initial-cluster= initial-cluster-token= initial-advertise-peer-urls= skip-hash-check";
-const COMMANDS: &str = "put, get, del, member list|add|remove|update|promote, endpoint status|health, \
-    move-leader, snapshot save|restore|status";
+
+type Run = fn(&mut Client, &[&str]) -> Flow;
+
+const fn command(name: &'static str, run: Run) -> Command<Run> {
+    Command::new(name, run)
+}
+
+static ETCDCTL: &[Command<Run>] = &[
+    command("member list", |client, _| client.member_list()),
+    command("member add", |client, rest| client.member_add(rest)).takes(&[HostName]),
+    command("member remove", |client, rest| client.member_change("remove", rest))
+        .takes(&[MemberId]),
+    command("member update", |client, rest| client.member_change("update", rest))
+        .takes(&[MemberId]),
+    command("member promote", |client, rest| client.member_change("promote", rest))
+        .takes(&[MemberId])
+        .since(Change::Learners),
+    command("endpoint status", |client, _| client.endpoint_status()),
+    command("endpoint health", |client, _| client.endpoint_health()),
+    command("put", |client, rest| client.put(rest)),
+    command("get", |client, rest| client.get(rest)),
+    command("del", |client, rest| client.delete(rest)),
+    command("snapshot save", |client, rest| client.save(rest)),
+    command("snapshot restore", |client, rest| client.before_etcdutl()?.restore(rest, false)),
+    command("snapshot status", |client, rest| client.before_etcdutl()?.snapshot_status(rest)),
+    command("move-leader", |client, rest| client.move_leader(rest))
+        .takes(&[MemberId])
+        .since(Change::MoveLeader),
+    command("version", |client, _| client.version()),
+];
+
+static ETCDUTL: &[Command<Run>] = &[
+    command("snapshot restore", |client, rest| client.restore(rest, true)),
+    command("snapshot status", |client, rest| client.snapshot_status(rest)),
+];
+
 /// Real commands and flags that the model leaves out.
 const OTHERS: &str =
     "alarm auth check compaction defrag downgrade elect lease lock make-mirror role txn user watch";
@@ -42,7 +78,7 @@ enum Format {
     Json,
 }
 
-struct Client<'s, 'a> {
+pub(super) struct Client<'s, 'a> {
     session: &'s mut Session<'a>,
     arguments: Arguments<'s>,
     format: Format,
@@ -62,6 +98,10 @@ pub(super) fn grammar(version: Version) -> Vec<&'static str> {
         .map(|(_, flags)| *flags)
         .chain([FLAGS])
         .collect()
+}
+
+pub(super) fn commands(line: &CommandLine, version: Version) -> Commands<Run> {
+    Commands::of(if line.program == "etcdutl" { ETCDUTL } else { ETCDCTL }, version)
 }
 
 pub(super) fn run<'s>(session: &'s mut Session, line: &'s CommandLine) -> Flow {
@@ -89,34 +129,15 @@ pub(super) fn run<'s>(session: &'s mut Session, line: &'s CommandLine) -> Flow {
     };
     let operands = if arguments.is_on("help") { Vec::new() } else { arguments.operands.clone() };
     let mut client = Client { session, arguments, format, timeout, dial_timeout };
-    let is_etcdutl = line.program == "etcdutl";
-    let works_on_files = is_etcdutl || !version.has(Change::RestoreOnlyInEtcdutl);
+    let commands = commands(line, version);
+    if let Some((command, rest)) = commands.find(&operands) {
+        return (command.run)(&mut client, rest);
+    }
+    let is_group = |word| !commands.words_after(Some(word)).is_empty();
     match operands.as_slice() {
-        ["snapshot", "restore", rest @ ..] if works_on_files => client.restore(rest, is_etcdutl),
-        ["snapshot", "status", rest @ ..] if works_on_files => client.snapshot_status(rest),
-        _ if is_etcdutl => client.say("COMMANDS:\n\tsnapshot restore|status"),
-        ["snapshot", "save", rest @ ..] => client.save(rest),
-        ["snapshot", "restore" | "status", ..] => {
-            Err(client.session.exit(1, "raftlab: from 3.6 this command belongs to etcdutl"))
-        }
-        ["put", rest @ ..] => client.put(rest),
-        ["get", rest @ ..] => client.get(rest),
-        ["del", rest @ ..] => client.delete(rest),
-        ["member", "list", ..] => client.member_list(),
-        ["member", "add", rest @ ..] => client.member_add(rest),
-        ["member", verb @ ("remove" | "update"), rest @ ..] => client.member_change(verb, rest),
-        ["member", "promote", rest @ ..] if version.has(Change::Learners) => {
-            client.member_change("promote", rest)
-        }
-        ["endpoint", "status", ..] => client.endpoint_status(),
-        ["endpoint", "health", ..] => client.endpoint_health(),
-        ["move-leader", rest @ ..] if version.has(Change::MoveLeader) => client.move_leader(rest),
-        ["version", ..] => client.say(&format!(
-            "etcdctl version: {version}\nAPI version: {}.{}",
-            version.major, version.minor
-        )),
-        [] | ["help" | "member" | "endpoint" | "snapshot", ..] => {
-            client.say(&format!("COMMANDS:\n\t{COMMANDS}"))
+        [] => client.say(&commands.help()),
+        [word, ..] if *word == "help" || is_group(word) || line.program == "etcdutl" => {
+            client.say(&commands.help())
         }
         [other, ..] if OTHERS.split(' ').any(|real| real == *other) => {
             Err(client.session.exit(1, format!("raftlab: `etcdctl {other}` is not simulated")))
@@ -157,6 +178,19 @@ impl Client<'_, '_> {
     fn say(&mut self, text: &str) -> Flow {
         self.session.print(text);
         Ok(())
+    }
+
+    fn version(&mut self) -> Flow {
+        let version @ Version { major, minor, .. } = self.session.version;
+        self.say(&format!("etcdctl version: {version}\nAPI version: {major}.{minor}"))
+    }
+
+    /// For a command that etcdctl has given up to etcdutl.
+    fn before_etcdutl(&mut self) -> Flow<&mut Self> {
+        if self.has(Change::RestoreOnlyInEtcdutl) {
+            return Err(self.session.exit(1, "raftlab: from 3.6 this command belongs to etcdutl"));
+        }
+        Ok(self)
     }
 
     /// Old clients connect before they do anything, and say why they could not.
