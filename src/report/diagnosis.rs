@@ -15,7 +15,7 @@ const CAUSES_MAX: usize = 4;
 
 pub(super) fn diagnose<'a>(case: &'a Case<'a>) -> Diagnosis {
     let mut findings: Vec<(&str, Finding)> =
-        RULES.iter().filter_map(|(id, find)| Some((*id, find(case)?))).collect();
+        RULES.iter().filter_map(|rule| Some((rule.id, (rule.find)(case)?))).collect();
     findings.sort_by_key(|(_, finding)| finding.strength);
     // Beside a proof, a guess only distracts.
     if findings.first().is_some_and(|(_, best)| best.strength == Strength::Proven) {

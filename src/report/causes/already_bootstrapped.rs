@@ -2,11 +2,16 @@
 
 use super::{Account, Finding, Strength};
 use crate::report::case::Case;
-use crate::report::facts::{Key, What};
+use crate::report::facts::{Key, Symptom};
 use crate::report::script::Script;
 
+pub(super) const SYMPTOM: Symptom = Symptom {
+    wordings: &["{} has already been bootstrapped"],
+    ending: Some("it has no log, and the cluster has seen it before"),
+};
+
 pub(super) fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
-    let error = case.first(|what| *what == What::AlreadyBootstrapped)?;
+    let error = case.first(|what| SYMPTOM.is(what))?;
     let who = case.author(error);
     let name = case.title(who);
     let mut account = Account::default();

@@ -23,33 +23,51 @@ mod wiped_member_log_lost;
 
 use super::answer::Origin;
 use super::case::Case;
-use super::facts::Event;
+use super::facts::{Event, Symptom};
 use super::script::{Script, Texts};
 use super::words::sentences;
 
-type Rule = for<'a> fn(&'a Case<'a>) -> Option<Finding>;
+type Find = for<'a> fn(&'a Case<'a>) -> Option<Finding>;
+
+pub(super) struct Rule {
+    pub id: &'static str,
+    pub find: Find,
+    /// The message that only this cause brings about, if there is one.
+    pub symptom: Option<&'static Symptom>,
+}
+
+const fn rule(id: &'static str, find: Find) -> Rule {
+    Rule { id, find, symptom: None }
+}
+
+impl Rule {
+    const fn named_by(self, symptom: &'static Symptom) -> Self {
+        Self { symptom: Some(symptom), ..self }
+    }
+}
 
 /// Among equally strong findings, one that can bring about another stands above it.
-pub(super) const RULES: [(&str, Rule); 19] = [
-    ("unexpanded-variable", unexpanded_variable::find),
-    ("removed-member-restart", removed_member_restart::find),
-    ("wiped-member-log-lost", wiped_member_log_lost::find),
-    ("already-bootstrapped", already_bootstrapped::find),
-    ("member-not-added", member_not_added::find),
-    ("member-count-unequal", member_count_unequal::find),
-    ("initial-cluster-mismatch", initial_cluster_mismatch::find),
-    ("advertise-url-missing", advertise_url_missing::find),
-    ("port-conflict", port_conflict::find),
-    ("cluster-id-mismatch", cluster_id_mismatch::find),
-    ("learner-not-ready", learner_not_ready::find),
-    ("unstarted-member-blocks-quorum", unstarted_member_blocks_quorum::find),
-    ("reconfig-refused", reconfig_refused::find),
-    ("quorum-lost", quorum_lost::find),
-    ("disruptive-rejoin", disruptive_rejoin::find),
-    ("peer-unreachable", peer_unreachable::find),
-    ("slow-disk", slow_disk::find),
-    ("apply-stalled", apply_stalled::find),
-    ("clock-drift", clock_drift::find),
+pub(super) static RULES: &[Rule] = &[
+    rule("unexpanded-variable", unexpanded_variable::find),
+    rule("removed-member-restart", removed_member_restart::find),
+    rule("wiped-member-log-lost", wiped_member_log_lost::find),
+    rule("already-bootstrapped", already_bootstrapped::find)
+        .named_by(&already_bootstrapped::SYMPTOM),
+    rule("member-not-added", member_not_added::find),
+    rule("member-count-unequal", member_count_unequal::find),
+    rule("initial-cluster-mismatch", initial_cluster_mismatch::find),
+    rule("advertise-url-missing", advertise_url_missing::find),
+    rule("port-conflict", port_conflict::find),
+    rule("cluster-id-mismatch", cluster_id_mismatch::find),
+    rule("learner-not-ready", learner_not_ready::find),
+    rule("unstarted-member-blocks-quorum", unstarted_member_blocks_quorum::find),
+    rule("reconfig-refused", reconfig_refused::find),
+    rule("quorum-lost", quorum_lost::find),
+    rule("disruptive-rejoin", disruptive_rejoin::find),
+    rule("peer-unreachable", peer_unreachable::find),
+    rule("slow-disk", slow_disk::find),
+    rule("apply-stalled", apply_stalled::find),
+    rule("clock-drift", clock_drift::find),
 ];
 
 /// How well a cause explains the report, best first.

@@ -1,6 +1,6 @@
 //! A placeholder reached etcd as it was written, or as an empty string.
 
-use super::{Account, Finding, NO_RISK, Strength};
+use super::{Account, Finding, NO_RISK, Strength, already_bootstrapped};
 use crate::report::case::Case;
 use crate::report::facts::{Event, Form, Key, Setting, What};
 use crate::report::script::{Script, list_of};
@@ -40,10 +40,9 @@ fn ran_anyway(case: &Case<'_>, event: &Event) -> bool {
                 | What::Campaign { .. }
                 | What::Leader { .. }
                 | What::Unreachable { .. }
-                | What::AlreadyBootstrapped
                 | What::CountUnequal
                 | What::AddressInUse { .. }
-        )
+        ) || already_bootstrapped::SYMPTOM.is(&other.what)
     };
     let events = &case.facts.events;
     let since = events[events.partition_point(|other| other.origin < event.origin)..].iter();

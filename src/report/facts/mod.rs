@@ -3,6 +3,7 @@
 mod event;
 mod listing;
 mod profile;
+mod symptom;
 mod what;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use std::fmt;
 pub(crate) use self::event::Event;
 pub(crate) use self::listing::{Listing, Process, Row, Source};
 pub(crate) use self::profile::{Form, Key, Profile, Setting};
+pub(crate) use self::symptom::Symptom;
 pub(crate) use self::what::{Change, Failure, LogEnd, What};
 use super::answer::Origin;
 

@@ -1,6 +1,6 @@
 //! What one of etcd's messages means.
 
-use super::{Id, Micros};
+use super::{Id, Micros, Symptom};
 use crate::report::remarks::Remark;
 use crate::report::url::Url;
 
@@ -171,7 +171,6 @@ pub(crate) enum What {
         commit: Option<u64>,
         last: Option<u64>,
     },
-    AlreadyBootstrapped,
     CountUnequal,
     /// `error validating peerURLs`, with the reason cut off.
     JoinRefused,
@@ -216,6 +215,7 @@ pub(crate) enum What {
     },
     ClusterHealthy,
 
+    Symptom(&'static Symptom),
     Remark(&'static Remark),
 }
 
@@ -264,8 +264,8 @@ impl What {
         use What::*;
         matches!(
             self,
-            LogLost { .. }
-                | AlreadyBootstrapped
+            Symptom(self::Symptom { ending: Some(_), .. })
+                | LogLost { .. }
                 | CountUnequal
                 | JoinRefused
                 | JoinUnanswered
@@ -286,6 +286,7 @@ impl What {
                 (*a == Failure::Refused) == (*b == Failure::Refused)
             }
             (Self::Exited { code: a }, Self::Exited { code: b }) => a == b,
+            (Self::Symptom(a), Self::Symptom(b)) => a == b,
             (Self::Remark(a), Self::Remark(b)) => a == b,
             (Self::Endpoint { healthy: a, .. }, Self::Endpoint { healthy: b, .. }) => a == b,
             (Self::Campaign { pre_vote: a, .. }, Self::Campaign { pre_vote: b, .. }) => a == b,

@@ -6,7 +6,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::messages::MESSAGES;
 use super::{prefix, time};
-use crate::report::facts::{Id, Micros, What};
+use crate::report::causes::RULES;
+use crate::report::facts::{Id, Micros, Symptom, What};
 use crate::report::remarks::REMARKS;
 use crate::report::text::{head, tail};
 
@@ -100,11 +101,28 @@ fn anchor(template: &'static str) -> &'static str {
     template.trim_start_matches("{}").split("{}").next().unwrap_or(template)
 }
 
+/// How a template's hit becomes a fact.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Built(fn(&Hit<'_>) -> Option<What>),
+    Symptom(&'static Symptom),
+}
+
+type Template = (&'static str, Meaning);
+
+fn templates() -> impl Iterator<Item = Template> {
+    let messages = MESSAGES.iter().copied().flatten();
+    let symptoms = RULES.iter().filter_map(|rule| rule.symptom).flat_map(|symptom| {
+        symptom.wordings.iter().map(move |&wording| (wording, Meaning::Symptom(symptom)))
+    });
+    messages.map(|&(template, build)| (template, Meaning::Built(build))).chain(symptoms)
+}
+
 /// The distinct texts to search for, each with the messages that begin with it.
-static ANCHORS: LazyLock<(AhoCorasick, Vec<Vec<&Message>>)> = LazyLock::new(|| {
+static ANCHORS: LazyLock<(AhoCorasick, Vec<Vec<Template>>)> = LazyLock::new(|| {
     let mut anchors: Vec<&str> = REMARKS.iter().map(|remark| remark.message).collect();
     let mut messages = vec![Vec::new(); anchors.len()];
-    for message in MESSAGES.iter().copied().flatten() {
+    for message in templates() {
         match anchors.iter().position(|&known| known == anchor(message.0)) {
             Some(index) => messages[index].push(message),
             None => {
@@ -145,9 +163,12 @@ pub(super) fn find(text: &str) -> Vec<Found> {
             by: None,
         });
         let fact = remark.or_else(|| {
-            messages[index].iter().find_map(|(template, build)| {
+            messages[index].iter().find_map(|&(template, meaning)| {
                 let hit = Hit::new(template, text, at);
-                let what = build(&hit)?;
+                let what = match meaning {
+                    Meaning::Built(build) => build(&hit)?,
+                    Meaning::Symptom(symptom) => What::Symptom(symptom),
+                };
                 let names_its_author =
                     template.starts_with("{}") && !matches!(what, What::Endpoint { .. });
                 let by = if names_its_author || matches!(what, What::Started { .. }) {

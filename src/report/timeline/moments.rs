@@ -6,7 +6,7 @@ use super::{Entry, History};
 use crate::limits::TIMELINE_MOMENTS;
 use crate::report::answer::{Moment, MomentKind, Note};
 use crate::report::cluster::Who;
-use crate::report::facts::{Id, What};
+use crate::report::facts::{Id, Symptom, What};
 use crate::report::words::sentences;
 
 pub(super) fn tell(history: &History<'_>, warnings: &mut Vec<Note>) -> Vec<Moment> {
@@ -236,7 +236,7 @@ impl Teller<'_> {
 fn ending(what: &What) -> &'static str {
     match what {
         What::LogLost { .. } => "its log lacks entries that it had acknowledged",
-        What::AlreadyBootstrapped => "it has no log, and the cluster has seen it before",
+        What::Symptom(Symptom { ending: Some(ending), .. }) => ending,
         What::RemovedSelf => "it has been removed",
         What::AddressInUse { .. } => "its port is taken",
         What::CountUnequal | What::JoinRefused | What::PeerUrlsUnmatched => {

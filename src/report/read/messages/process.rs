@@ -60,7 +60,6 @@ pub(super) const MESSAGES: &[Message] = &[
     ("Scheduled restart job", |_| Some(What::CrashLoop)),
     ("holdoff time over, scheduling restart", |_| Some(What::CrashLoop)),
 
-    ("{} has already been bootstrapped", |_| Some(What::AlreadyBootstrapped)),
     ("error validating peerURLs", join_refused),
     ("member count is unequal", |_| Some(What::CountUnequal)),
     ("cannot fetch cluster info from peer urls", |_| Some(What::JoinUnanswered)),
