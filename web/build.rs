@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = Path::new("../public/scenarios");
     println!("cargo::rerun-if-changed={}", root.display());
     let mut list = String::from("&[\n");
-    let mut course = Vec::new();
+    let (mut course, mut paths) = (Vec::new(), Vec::new());
     for folder in sorted(root)?.iter().filter(|path| path.is_dir()) {
         for file in
             sorted(folder)?.iter().filter(|path| path.extension().is_some_and(|end| end == "raft"))
@@ -47,9 +47,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 list,
                 "Bundled {{ path: {path:?}, title: {title:?}, summary: {summary:?}, etcd: {etcd:?}, upstream: {upstream:?} }},"
             )?;
+            paths.push(path);
         }
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("paths.rs"), format!("&{paths:?}"))?;
     fs::write(out.join("course.rs"), format!("&{course:?}"))?;
     Ok(fs::write(out.join("catalogue.rs"), list + "]")?)
 }

@@ -1,50 +1,29 @@
-//! `raftlab-strip MODULE` blanks the comments of the `.proto` files that a wasm module embeds.
+//! `raftlab-strip FROM TO` takes out of the page's module the parts of protobuf that cannot run.
 //!
-//! protobuf needs a descriptor of each file to print raft-rs's messages. A descriptor also carries
-//! the file's comments and line numbers, which nothing reads and which make up 20 KB of the gzip.
+//! To print one of raft-rs's messages, protobuf parses a descriptor of `eraftpb.proto`. That brings
+//! in the code to print and to write descriptors too, and the comments of two `.proto` files.
+
+mod comments;
+mod functions;
 
 use std::error::Error;
 
-const FILES: [&str; 2] = ["google/protobuf/descriptor.proto", "eraftpb.proto"];
-
-// The first byte of a `FileDescriptorProto`'s field: its number, and the wire type "has a length".
-const NAME: u8 = 1 << 3 | 2;
-const PACKAGE: u8 = 2 << 3 | 2;
-const SOURCE_CODE_INFO: u8 = 9 << 3 | 2;
-/// A parser keeps a field that it does not know without looking into it.
-const UNKNOWN: u8 = 15 << 3 | 2;
+/// A descriptor is only ever parsed. Its own descriptor would serve to name a required field that
+/// it lacks, and the one that is parsed is a constant that lacks none.
+fn never_runs(function: &str) -> bool {
+    let method = function
+        .strip_prefix("<protobuf::descriptor::")
+        .and_then(|rest| rest.split_once(" as protobuf::message::Message>::"));
+    let methods = ["descriptor", "descriptor_static", "write_to_with_cached_sizes", "compute_size"];
+    function == "protobuf::descriptor::file_descriptor_proto"
+        || method.is_some_and(|(_, method)| methods.contains(&method))
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let path = std::env::args_os().nth(1).ok_or("name a module")?;
-    let mut module = std::fs::read(&path)?;
-    for file in FILES {
-        blank_source(&mut module, file)
-            .ok_or(format!("found no source in the descriptor of {file}"))?;
-    }
-    Ok(std::fs::write(path, module)?)
-}
-
-fn blank_source(module: &mut [u8], file: &str) -> Option<()> {
-    let opening = [&[NAME, file.len() as u8], file.as_bytes(), &[PACKAGE]].concat();
-    let mut field = module.windows(opening.len()).position(|bytes| bytes == opening)?;
-    loop {
-        let (length, width) = varint(module.get(field + 1..)?)?;
-        let value = field + 1 + width..field + 1 + width + length;
-        match module[field] {
-            SOURCE_CODE_INFO => {
-                module[field] = UNKNOWN;
-                module.get_mut(value)?.fill(0);
-                return Some(());
-            }
-            earlier if earlier < SOURCE_CODE_INFO && earlier & 7 == 2 => field = value.end,
-            _ => return None,
-        }
-    }
-}
-
-/// The number at the start of `bytes`, and how many bytes it takes.
-fn varint(bytes: &[u8]) -> Option<(usize, usize)> {
-    let width = bytes.iter().take(4).position(|byte| *byte < 0x80)? + 1;
-    let digits = bytes[..width].iter().rev();
-    Some((digits.fold(0, |number, byte| number << 7 | usize::from(byte & 0x7f)), width))
+    let [_, from, to] = &Vec::from_iter(std::env::args_os())[..] else {
+        return Err("name the module to read and the one to write".into());
+    };
+    let mut module = functions::hollow_out(&std::fs::read(from)?, never_runs)?;
+    comments::blank(&mut module, "eraftpb.proto").ok_or("found no comments of eraftpb.proto")?;
+    Ok(std::fs::write(to, module)?)
 }

@@ -22,6 +22,8 @@ pub struct Bundled {
 }
 
 pub const CATALOGUE: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
+/// The catalogue's paths alone, which keep its titles and summaries out of the first download.
+pub const PATHS: &[&str] = include!(concat!(env!("OUT_DIR"), "/paths.rs"));
 
 pub fn in_folder(folder: &str) -> impl Iterator<Item = &'static Bundled> {
     CATALOGUE.iter().filter(move |bundled| bundled.path.split('/').next() == Some(folder))

@@ -131,7 +131,7 @@ impl Lab {
 
     /// Acts are counted from 1.
     fn fetch_bundled(self, path: String, act: Option<NonZeroUsize>) {
-        if !gallery::CATALOGUE.iter().any(|bundled| bundled.path == path) {
+        if !gallery::PATHS.contains(&path.as_str()) {
             return self.refuse("there is no bundled scenario of that name");
         }
         let wanted = fragment();
