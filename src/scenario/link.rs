@@ -3,7 +3,7 @@
 //! DATA is `PLAYHEAD DIGEST\nTEXT`, zlib-compressed, in URL-safe base64. LENGTH stands before it so
 //! that a link that was cut short can be told from a damaged one, which zlib's checksum catches.
 //! Whatever follows DATA is ignored. A playhead between two things that happen at one instant is
-//! `PLAYHEAD DIGEST BEATS`.
+//! `PLAYHEAD DIGEST BURSTS`.
 
 use super::{FORMAT, Time};
 use crate::limits;
@@ -45,10 +45,10 @@ impl Link {
         self.fragment_within(None)
     }
 
-    /// As [`Link::fragment`], with the playhead after only so many beats of its instant.
-    pub fn fragment_within(&self, beats: Option<u32>) -> String {
-        let beats = beats.map(|beats| format!(" {beats}")).unwrap_or_default();
-        let payload = format!("{} {}{beats}\n{}", self.playhead.0, self.digest, self.text);
+    /// As [`Link::fragment`], with the playhead after only so many bursts of its instant.
+    pub fn fragment_within(&self, bursts: Option<u32>) -> String {
+        let bursts = bursts.map(|bursts| format!(" {bursts}")).unwrap_or_default();
+        let payload = format!("{} {}{bursts}\n{}", self.playhead.0, self.digest, self.text);
         let packed = miniz_oxide::deflate::compress_to_vec_zlib(payload.as_bytes(), 9);
         let data = URL_SAFE_NO_PAD.encode(packed);
         let end = if data.ends_with(DROPPED_AT_THE_END) { "x" } else { "" };
@@ -60,7 +60,7 @@ impl Link {
         Some(Link::parse_within(url)?.map(|(link, _)| link))
     }
 
-    /// As [`Link::parse`], with the beats that [`Link::fragment_within`] was given.
+    /// As [`Link::parse`], with the bursts that [`Link::fragment_within`] was given.
     pub fn parse_within(url: &str) -> Option<Result<Unpacked, LinkError>> {
         // Mail programs wrap a long link and quote its lines with `>`, Markdown puts `\` before a
         // `_`, and a browser then percent-encodes all that.
@@ -114,8 +114,8 @@ impl Link {
     fn from_payload(payload: &[u8]) -> Option<Unpacked> {
         let (first_line, text) = std::str::from_utf8(payload).ok()?.split_once('\n')?;
         let (playhead, digest) = first_line.split_once(' ')?;
-        let (digest, beats) = match digest.split_once(' ') {
-            Some((digest, beats)) => (digest, Some(beats.parse().ok()?)),
+        let (digest, bursts) = match digest.split_once(' ') {
+            Some((digest, bursts)) => (digest, Some(bursts.parse().ok()?)),
             None => (digest, None),
         };
         let link = Link {
@@ -123,6 +123,6 @@ impl Link {
             playhead: Time(playhead.parse().ok()?).min(limits::RUN_TIME),
             digest: digest.to_owned(),
         };
-        Some((link, beats))
+        Some((link, bursts))
     }
 }

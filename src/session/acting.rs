@@ -108,10 +108,10 @@ impl Session {
             && !(drops_future || self.is_replaying() || self.mistake.is_some())
             && let Ok(scenario) = crate::scenario::parse(&text)
         {
-            let (watched, Playhead { beats, .. }) = (self.watched(), self.playhead());
+            let (watched, Playhead { bursts, .. }) = (self.watched(), self.playhead());
             let time = self.time + (wait - elapsed);
             self.continue_with(text, scenario, time);
-            (self.frontier, self.goal) = (watched, Some(Playhead { time, beats }));
+            (self.frontier, self.goal) = (watched, Some(Playhead { time, bursts }));
         }
     }
 

@@ -5,7 +5,7 @@
 
 mod acting;
 mod acts;
-mod beats;
+mod bursts;
 mod editing;
 mod forms;
 mod history;
@@ -148,7 +148,7 @@ impl Session {
     fn snapshot(&self) -> Work {
         let (mut work, playhead) = (self.work.clone(), self.playhead());
         let branch = work.branch_mut();
-        (branch.playhead_us, branch.playhead_beats) = (playhead.time.0, playhead.beats);
+        (branch.playhead_us, branch.playhead_bursts) = (playhead.time.0, playhead.bursts);
         branch.watched_us = self.watched().0;
         work
     }
@@ -197,7 +197,7 @@ impl Session {
     }
 
     fn reach_goal(&mut self) {
-        let Some(Playhead { time: goal, beats }) = self.goal else {
+        let Some(Playhead { time: goal, bursts }) = self.goal else {
             return;
         };
         let is_done =
@@ -207,7 +207,7 @@ impl Session {
             self.goal = None;
             self.time = goal.min(self.run.now());
             self.view.seek_time(&self.run.trace, self.time);
-            self.go_within_instant(beats);
+            self.go_within_instant(bursts);
             self.rebuild_if_dropped();
         }
     }

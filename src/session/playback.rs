@@ -1,6 +1,6 @@
 //! Moves the playhead: playing, stepping, seeking and jumping. None of it changes the run.
 
-use super::beats::{self, Beat};
+use super::bursts::{self, Burst};
 use super::{Playhead, Session};
 use crate::scenario::{MessageKind, Time};
 use crate::story::{Line, Topic};
@@ -11,11 +11,11 @@ const CROSSING: Time = Time::from_millis(450);
 /// And about how long any quiet stretch takes.
 const QUIET: Time = Time::from_millis(1_500);
 /// A frame gives up on its speed sooner than on its time.
-const BEATS_PER_FRAME: u32 = 4_000;
+const BURSTS_PER_FRAME: u32 = 4_000;
 /// Simulating and unpacking this much takes a few milliseconds.
 const WORK_PER_FRAME: u64 = 40_000;
 /// How far a step looks for something to happen.
-const BEATS_PER_STEP: u32 = 20_000;
+const BURSTS_PER_STEP: u32 = 20_000;
 const STEP_INTO_THE_UNKNOWN: Time = Time::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,14 +80,14 @@ impl Session {
 
         let mut halt = None;
         let most_work = self.work_done() + WORK_PER_FRAME;
-        for _ in 0..BEATS_PER_FRAME {
-            let Some(beat) =
-                (self.work_done() < most_work).then(|| self.take_beat(target)).flatten()
+        for _ in 0..BURSTS_PER_FRAME {
+            let Some(burst) =
+                (self.work_done() < most_work).then(|| self.take_burst(target)).flatten()
             else {
                 break;
             };
-            halt = self.halt_in(beat);
-            if halt.is_some() || speed == Speed::Auto && beat.is_news && self.slows_down(beat, pace)
+            halt = self.halt_in(burst);
+            if halt.is_some() || speed == Speed::Auto && burst.is_news && self.slows_down(burst, pace)
             {
                 break;
             }
@@ -106,10 +106,10 @@ impl Session {
         4 * self.run.steps() + u64::from(self.state().cursor)
     }
 
-    fn halt_in(&self, beat: Beat) -> Option<Halt> {
-        let passed = |cursor: Cursor| beat.start < cursor && cursor <= self.state().cursor;
+    fn halt_in(&self, burst: Burst) -> Option<Halt> {
+        let passed = |cursor: Cursor| burst.start < cursor && cursor <= self.state().cursor;
         // On the way to a stop, its caption is what explains a violation.
-        let is_guided = self.stops.iter().any(|stop| *stop > beat.start);
+        let is_guided = self.stops.iter().any(|stop| *stop > burst.start);
         let violations = &self.run.checkers.violations;
         if !is_guided && violations.iter().any(|violation| passed(violation.cursor)) {
             return Some(Halt::Violation);
@@ -117,10 +117,10 @@ impl Session {
         self.stops.iter().any(|stop| passed(*stop)).then_some(Halt::Stop)
     }
 
-    fn slows_down(&mut self, beat: Beat, pace: f64) -> bool {
+    fn slows_down(&mut self, burst: Burst, pace: f64) -> bool {
         let told = self.run.story.until(self.state().cursor).iter().rev();
         let caption = told
-            .take_while(|line| line.cursor > beat.start)
+            .take_while(|line| line.cursor > burst.start)
             .find(|line| line.topic == Topic::Caption);
         if let Some(caption) = caption {
             self.player.reading =
@@ -159,8 +159,8 @@ impl Session {
         longest.map_or(hurried, |span| (span.0.max(1_000) as f64 / CROSSING.0 as f64).min(hurried))
     }
 
-    /// Moves past the next beat, or else as near to `limit` as the run allows.
-    fn take_beat(&mut self, limit: Time) -> Option<Beat> {
+    /// Moves past the next burst, or else as near to `limit` as the run allows.
+    fn take_burst(&mut self, limit: Time) -> Option<Burst> {
         // Past the last line the run goes only as far as the playhead, so that a click continues it.
         while self.run.ending.is_some()
             && self.run.exhausted.is_none()
@@ -172,13 +172,13 @@ impl Session {
                 break;
             }
         }
-        let beat = beats::take(&mut self.view, &self.run, limit);
-        self.time = if beat.is_some() {
+        let burst = bursts::take(&mut self.view, &self.run, limit);
+        self.time = if burst.is_some() {
             self.state().time
         } else {
             limit.min(self.run.now()).max(self.time)
         };
-        beat
+        burst
     }
 
     /// To just after everything that happens by `time`.
@@ -192,7 +192,7 @@ impl Session {
     pub fn seek_cursor(&mut self, cursor: Cursor) {
         (self.player.reading, self.goal) = (Time::ZERO, None);
         self.view.seek(&self.run.trace, cursor);
-        while beats::step_within(&mut self.view, &self.run).is_some() {}
+        while bursts::step_within(&mut self.view, &self.run).is_some() {}
         let line = self.run.story.until(cursor).last().map(|line| line.time);
         // The story outlives dropped history, and still knows the time.
         self.time = self.state().time.max(line.unwrap_or_default());
@@ -205,8 +205,8 @@ impl Session {
         }
         let limit = (self.time + STEP_INTO_THE_UNKNOWN).max(self.run.now());
         let most_work = self.work_done() + 5 * WORK_PER_FRAME;
-        for _ in 0..BEATS_PER_STEP {
-            if self.work_done() > most_work || self.take_beat(limit).is_none_or(|beat| beat.is_news)
+        for _ in 0..BURSTS_PER_STEP {
+            if self.work_done() > most_work || self.take_burst(limit).is_none_or(|burst| burst.is_news)
             {
                 break;
             }
@@ -219,7 +219,7 @@ impl Session {
         let cursor = self.state().cursor + Cursor::from(self.time > self.state().time);
         let near = [500, 20_000]
             .into_iter()
-            .find_map(|events| beats::news_before(&self.run, cursor, events));
+            .find_map(|events| bursts::news_before(&self.run, cursor, events));
         let told =
             self.run.story.until(cursor.saturating_sub(20_000)).last().map(|line| line.cursor);
         self.seek_cursor(near.or(told).unwrap_or(1));

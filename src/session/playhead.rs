@@ -1,6 +1,6 @@
 //! Names the playhead's place exactly, so that a link, a reload and Undo come back to it.
 
-use super::{Session, beats};
+use super::{Session, bursts};
 use crate::scenario::Time;
 use crate::trace::View;
 
@@ -10,27 +10,27 @@ pub struct Playhead {
     pub time: Time,
     /// How many of the things that happen at this very time have happened, such as the first of two
     /// crashes. `None` stands for all of them or, at time zero, for none.
-    pub beats: Option<u32>,
+    pub bursts: Option<u32>,
 }
 
 impl Playhead {
     /// After everything that happens by `time`.
     pub(super) fn after(time: Time) -> Playhead {
-        Playhead { time, beats: (time == Time::ZERO).then_some(u32::MAX) }
+        Playhead { time, bursts: (time == Time::ZERO).then_some(u32::MAX) }
     }
 }
 
 impl Session {
     pub fn playhead(&self) -> Playhead {
-        self.goal.unwrap_or_else(|| Playhead { time: self.time, beats: self.beats_passed() })
+        self.goal.unwrap_or_else(|| Playhead { time: self.time, bursts: self.bursts_passed() })
     }
 
     /// What follows the `#` in a link to the playhead. `None` until the run has a digest.
     pub fn link_fragment(&self) -> Option<String> {
-        Some(self.link()?.fragment_within(self.playhead().beats))
+        Some(self.link()?.fragment_within(self.playhead().bursts))
     }
 
-    fn beats_passed(&self) -> Option<u32> {
+    fn bursts_passed(&self) -> Option<u32> {
         let next = self.view.clone().peek(self.trace()).map(|record| record.time);
         let is_over = next.or(self.run.next_time()).is_none_or(|next| next > self.time);
         if is_over && self.time > Time::ZERO {
@@ -38,19 +38,19 @@ impl Session {
         }
         let (mut view, mut passed) = (self.start_of_instant()?, 0);
         while view.state.cursor < self.state().cursor {
-            beats::take(&mut view, &self.run, self.time)?;
+            bursts::take(&mut view, &self.run, self.time)?;
             passed += 1;
         }
         (passed > 0 || self.time > Time::ZERO).then_some(passed)
     }
 
     /// Goes back from the end of the playhead's instant to this place within it.
-    pub(super) fn go_within_instant(&mut self, beats: Option<u32>) {
-        if let Some(beats) = beats.or((self.time == Time::ZERO).then_some(0))
+    pub(super) fn go_within_instant(&mut self, bursts: Option<u32>) {
+        if let Some(bursts) = bursts.or((self.time == Time::ZERO).then_some(0))
             && let Some(mut view) = self.start_of_instant()
         {
-            let mut left = beats;
-            while left > 0 && beats::take(&mut view, &self.run, self.time).is_some() {
+            let mut left = bursts;
+            while left > 0 && bursts::take(&mut view, &self.run, self.time).is_some() {
                 left -= 1;
             }
             self.view = view;
@@ -61,8 +61,8 @@ impl Session {
     fn start_of_instant(&self) -> Option<View> {
         let mut view = View::default();
         if self.time == Time::ZERO {
-            // The first beat only sets the cluster up.
-            beats::take(&mut view, &self.run, Time::ZERO);
+            // The first burst only sets the cluster up.
+            bursts::take(&mut view, &self.run, Time::ZERO);
         } else {
             view.seek_time(self.trace(), self.time - Time(1));
         }

@@ -32,9 +32,9 @@ pub struct Branch {
     /// The last text that had no mistake.
     pub text: String,
     pub playhead_us: u64,
-    /// See [`Playhead::beats`].
+    /// See [`Playhead::bursts`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub playhead_beats: Option<u32>,
+    pub playhead_bursts: Option<u32>,
     /// How far the run was watched, if that is past its last line.
     #[serde(default)]
     pub watched_us: u64,
@@ -53,13 +53,13 @@ pub enum WorkError {
 
 impl Branch {
     pub fn playhead(&self) -> Playhead {
-        Playhead { time: Time(self.playhead_us).min(limits::RUN_TIME), beats: self.playhead_beats }
+        Playhead { time: Time(self.playhead_us).min(limits::RUN_TIME), bursts: self.playhead_bursts }
     }
 }
 
 impl Work {
     pub fn of(text: &str, playhead: Time) -> Work {
-        Work::at(text, Playhead { time: playhead, beats: None })
+        Work::at(text, Playhead { time: playhead, bursts: None })
     }
 
     pub fn at(text: &str, playhead: Playhead) -> Work {
@@ -67,7 +67,7 @@ impl Work {
             name: "main".to_owned(),
             text: text.to_owned(),
             playhead_us: playhead.time.0,
-            playhead_beats: playhead.beats,
+            playhead_bursts: playhead.bursts,
             ..Branch::default()
         };
         Work {

@@ -4,14 +4,14 @@
 //! views or [`raftlab::run::start`] anywhere else brings its code back into the first download.
 
 use crate::access::Spoken;
-use crate::diagnose::{Desk, Diagnose};
+use crate::diagnose::{DiagnosisState, Diagnose};
 use crate::diagram::Diagram;
 use crate::editor::{self, Editor};
 use crate::etcd::{Exits, Terminal};
 use crate::gallery::{Acts, Incidents};
 use crate::inspector::Inspector;
 use crate::lab::{Lab, Part, Rest, lab};
-use crate::search::{FindBugs, Hunt, draw_calls};
+use crate::search::{FindBugs, SearchState, draw_calls};
 use crate::teach::{self, CaptionBar, Course, Embedded, Presentation};
 use crate::timeline::{self, Comparison};
 use crate::ui::effect;
@@ -33,11 +33,11 @@ pub fn load_when_wanted(lab: Lab) {
 #[wasm_split(rest, fallible)]
 fn load(app: Owner) -> Result<Rest, SplitLoaderError> {
     app.with(|| {
-        Hunt::provide();
-        Desk::provide();
+        SearchState::provide();
+        DiagnosisState::provide();
         editor::announce_warnings(lab());
-        teach::tutor().follow_runs();
-        shell::listen_for_lessons(lab(), teach::tutor());
+        teach::lesson_state().follow_runs();
+        shell::listen_for_lessons(lab(), teach::lesson_state());
     });
     Ok(Rest { draw, start: raftlab::run::start, demo: || teach::demo_episode(1) })
 }

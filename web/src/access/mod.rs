@@ -1,7 +1,7 @@
 //! What a screen reader gets in place of the drawing.
 
 use crate::lab::lab;
-use crate::teach::tutor;
+use crate::teach::lesson_state;
 use crate::ui::{drawn, heading, paragraph, set_if_new, table};
 use gloo::timers::callback::Interval;
 use leptos::prelude::*;
@@ -40,17 +40,17 @@ fn tables(session: &Session) -> [Rows; 2] {
 /// Only the status sentence is announced. The tables wait to be read.
 #[component]
 pub fn Spoken() -> impl IntoView {
-    let (lab, tutor) = (lab(), tutor());
+    let (lab, lesson_state) = (lab(), lesson_state());
     let (spoken, rows) = (RwSignal::new(String::new()), RwSignal::new(lab.peek(tables)));
     let (mut latest, mut held, mut silent) = (String::new(), 0, TICKS_APART);
     StoredValue::new_local(Interval::new(TICK_MS, move || {
         set_if_new(rows, lab.peek(tables));
         let mut status = lab.peek(Session::status);
         // Either could give a prediction away.
-        if untrack(|| tutor.hides_detail()) {
+        if untrack(|| lesson_state.hides_detail()) {
             status.detail.clear();
         }
-        if untrack(|| tutor.hides_outlook()) {
+        if untrack(|| lesson_state.hides_outlook()) {
             status.outlook.clear();
         }
         let sentence = status.to_string();

@@ -4,7 +4,7 @@ mod layout;
 mod links;
 mod messages;
 mod node;
-mod shores;
+mod groups;
 
 use crate::lab::{Selection, lab, word};
 use crate::ui::svg::{self, Point};
@@ -21,7 +21,7 @@ pub fn Cluster() -> impl IntoView {
     let lab = lab();
     let frame = NodeRef::new();
     let size = browser::size_of(frame);
-    let groups = Memo::new(move |_| lab.read(|session| shores::groups(session.state())));
+    let groups = Memo::new(move |_| lab.read(|session| groups::of(session.state())));
     let layout = Memo::new(move |_| Layout::new(&groups.read(), size.get()));
     let headings = move || {
         lab.read(|session| {
@@ -29,7 +29,7 @@ pub fn Cluster() -> impl IntoView {
                 .read()
                 .islands
                 .iter()
-                .map(|island| shores::describe(session, *island))
+                .map(|island| groups::describe(session, *island))
                 .collect::<Vec<_>>()
         })
     };
@@ -74,7 +74,7 @@ pub fn Cluster() -> impl IntoView {
                 on:pointerup=release
                 on:pointercancel=move |_| slice.set(None)
             >
-                {drawn(headings, |islands| svg::group(islands.iter().map(shores::draw)))}
+                {drawn(headings, |islands| svg::group(islands.iter().map(groups::draw)))}
                 <links::Links layout />
                 <node::Nodes layout />
                 <messages::Messages layout />

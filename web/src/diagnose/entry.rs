@@ -1,6 +1,6 @@
 //! Where a report is pasted, and files are added.
 
-use super::desk::{desk, text_file};
+use super::state::{diagnosis_state, text_file};
 use crate::ui::{button, live, sign_button, styled_button};
 use leptos::prelude::*;
 use web_sys::{File, FileList, HtmlInputElement};
@@ -13,14 +13,14 @@ pub fn listed(files: &FileList) -> Vec<File> {
 }
 
 pub fn file_picker() -> AnyView {
-    let desk = desk();
+    let state = diagnosis_state();
     let input = NodeRef::<leptos::html::Input>::new();
     let on_change = move |event| {
         let input = event_target::<HtmlInputElement>(&event);
         let files = input.files().map(|files| listed(&files));
         // Otherwise choosing the same file again would be no change.
         input.set_value("");
-        files.into_iter().for_each(|files| desk.add(files));
+        files.into_iter().for_each(|files| state.add(files));
     };
     view! {
         {button("Add files", move || input.get_untracked().into_iter().for_each(|input| input.click()))}
@@ -30,19 +30,19 @@ pub fn file_picker() -> AnyView {
 }
 
 pub fn form() -> AnyView {
-    let desk = desk();
+    let state = diagnosis_state();
     let on_paste = move |event: web_sys::ClipboardEvent| {
         let Some(data) = event.clipboard_data() else { return };
         let files = data.files().map(|files| listed(&files)).unwrap_or_default();
         let text = data.get_data("text/plain").unwrap_or_default();
         if text.len() > BOX_BYTES_MAX {
-            let name = format!("long paste {}", desk.files.read_untracked().len() + 1);
-            desk.add(vec![text_file(&name, &text)]);
+            let name = format!("long paste {}", state.files.read_untracked().len() + 1);
+            state.add(vec![text_file(&name, &text)]);
         } else if text.is_empty() && !files.is_empty() {
-            desk.add(files);
-        } else if desk.text.read_untracked().is_empty() && !text.trim().is_empty() {
-            desk.text.set(text);
-            desk.diagnose();
+            state.add(files);
+        } else if state.text.read_untracked().is_empty() && !text.trim().is_empty() {
+            state.text.set(text);
+            state.diagnose();
         } else {
             return;
         }
@@ -50,21 +50,21 @@ pub fn form() -> AnyView {
     };
     let on_key = move |event: web_sys::KeyboardEvent| {
         if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
-            desk.diagnose();
+            state.diagnose();
         }
     };
     let file = move |(index, file): (usize, &File)| {
         let remove = move || {
-            desk.edit();
-            desk.complaint.set(String::new());
-            desk.files.update(|files| _ = files.remove(index));
+            state.edit();
+            state.complaint.set(String::new());
+            state.files.update(|files| _ = files.remove(index));
         };
         let size = format!("{} kB", (file.size() as u64).div_ceil(1000));
         view! { <li><span>{file.name()}</span><span class="soft">{size}</span>{sign_button("×", format!("Remove {}", file.name()), remove)}</li> }
     };
     let example = move || {
-        desk.text.set(include_str!("example.txt").to_owned());
-        desk.diagnose();
+        state.text.set(include_str!("example.txt").to_owned());
+        state.diagnose();
     };
     view! {
         <textarea
@@ -72,17 +72,17 @@ pub fn form() -> AnyView {
             placeholder="Paste here, or drop files anywhere on the page."
             spellcheck="false"
             autocapitalize="off"
-            prop:value=desk.text
-            on:input=move |event| desk.text.set(event_target_value(&event))
+            prop:value=state.text
+            on:input=move |event| state.text.set(event_target_value(&event))
             on:paste=on_paste
             on:keydown=on_key
         ></textarea>
-        <ul class="files">{live(move || desk.files.read().iter().enumerate().map(file).collect_view().into_any())}</ul>
+        <ul class="files">{live(move || state.files.read().iter().enumerate().map(file).collect_view().into_any())}</ul>
         <footer>
-            <p class="complaint" role="alert">{desk.complaint}</p>
+            <p class="complaint" role="alert">{state.complaint}</p>
             <div class="row">
-                {styled_button("primary", "Diagnose", move || desk.diagnose())}
-                {live(move || desk.is_empty().then(|| button("Try an example", example)).into_any())}
+                {styled_button("primary", "Diagnose", move || state.diagnose())}
+                {live(move || state.is_empty().then(|| button("Try an example", example)).into_any())}
             </div>
         </footer>
     }

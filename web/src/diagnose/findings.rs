@@ -1,6 +1,6 @@
 //! The ranked causes, or what to do when none fits; then the lines that only look alarming.
 
-use super::desk::desk;
+use super::state::diagnosis_state;
 use super::{cause, listing, sharing};
 use crate::ui::{heading, live, row};
 use leptos::prelude::*;
@@ -8,15 +8,15 @@ use raftlab::report::{Diagnosis, Evidence, Note, Span, spans};
 
 /// A sentence with its code set apart, and its marks leading to their lines.
 pub fn sentence(text: &str, evidence: &[Evidence]) -> AnyView {
-    let desk = desk();
+    let state = diagnosis_state();
     let span = |span: Span<'_>| match span {
         Span::Text(text) => text.to_owned().into_any(),
         Span::Code(code) => view! { <code>{code.to_owned()}</code> }.into_any(),
         Span::Mark(mark) => {
             let cited = evidence.iter().find(|evidence| evidence.mark == mark);
             let button = |&Evidence { origin, .. }: &Evidence| {
-                let name = format!("Evidence {mark}, {}", desk.place(origin));
-                view! { <button type="button" class="mark" title=name.clone() aria-label=name on:click=move |_| desk.show(origin)>{mark.to_string()}</button> }
+                let name = format!("Evidence {mark}, {}", state.place(origin));
+                view! { <button type="button" class="mark" title=name.clone() aria-label=name on:click=move |_| state.show(origin)>{mark.to_string()}</button> }
             };
             cited.map(button).into_any()
         }
@@ -30,8 +30,8 @@ pub fn notes(notes: &[Note]) -> AnyView {
 }
 
 pub fn all() -> AnyView {
-    let desk = desk();
-    live(move || desk.read(|diagnosis| Some(untrack(|| cards(diagnosis)))).into_any())
+    let state = diagnosis_state();
+    live(move || state.read(|diagnosis| Some(untrack(|| cards(diagnosis)))).into_any())
 }
 
 fn cards(diagnosis: &Diagnosis) -> AnyView {

@@ -1,6 +1,6 @@
 //! The members' logs as one history: a picture, the leaders, and every event with its line.
 
-use super::desk::desk;
+use super::state::diagnosis_state;
 use super::findings::notes;
 use super::{lanes, listing};
 use crate::ui::{heading, hue};
@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use raftlab::report::{Moment, Spell, Timeline, span_of_ms};
 
 pub fn all() -> AnyView {
-    desk().timeline.with_untracked(|timeline| {
+    diagnosis_state().timeline.with_untracked(|timeline| {
         let warnings = (!timeline.warnings.is_empty())
             .then(|| view! { <div class="banner warn">{notes(&timeline.warnings)}</div> });
         let spells = timeline.spells.iter().map(|spell| leadership(timeline, spell)).collect_view();

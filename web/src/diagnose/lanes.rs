@@ -1,6 +1,6 @@
 //! The history as a picture: a lane for each member, with who led when and what happened to it.
 
-use super::desk::{Desk, desk};
+use super::state::{DiagnosisState, diagnosis_state};
 use crate::ui::svg::{self, Point, px};
 use crate::ui::{browser, hue, live, paragraph};
 use leptos::prelude::*;
@@ -43,23 +43,23 @@ impl Axis {
 }
 
 pub fn picture() -> AnyView {
-    let desk = desk();
+    let state = diagnosis_state();
     let frame = NodeRef::new();
     let size = browser::size_of(frame);
     let width = Memo::new(move |_| size.get().x);
     view! {
-        <div class="member-lanes" node_ref=frame>{live(move || desk.timeline.with(|timeline| draw(desk, timeline, width.get())))}</div>
+        <div class="member-lanes" node_ref=frame>{live(move || state.timeline.with(|timeline| draw(state, timeline, width.get())))}</div>
         {paragraph("soft", "▶ start, ■ stop, ◇ election, ● membership, ✕ trouble. A bar is a leader, with its term; shading is a spell without one. Quiet stretches are drawn short.")}
     }
     .into_any()
 }
 
-fn draw(desk: Desk, timeline: &Timeline, width: f64) -> AnyView {
+fn draw(state: DiagnosisState, timeline: &Timeline, width: f64) -> AnyView {
     let axis = Axis::new(timeline, width);
     let height = LANE_HEIGHT * timeline.members.len() as f64;
     let middle = |member: usize| LANE_HEIGHT * (member as f64 + 0.5);
     let linked = |class: &str, origin: Origin, shapes| {
-        svg::pickable(class, move || desk.show(origin)).holding(shapes)
+        svg::pickable(class, move || state.show(origin)).holding(shapes)
     };
     let mut shapes = Vec::new();
     for (index, member) in timeline.members.iter().enumerate() {

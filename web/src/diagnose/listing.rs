@@ -1,6 +1,6 @@
 //! The report's lines, with the evidence marked. A long file is folded around what is cited.
 
-use super::desk::{Desk, desk};
+use super::state::{DiagnosisState, diagnosis_state};
 use crate::ui::{classes, effect, live, styled_button};
 use leptos::prelude::*;
 use raftlab::report::{Excerpt, Origin};
@@ -8,8 +8,8 @@ use wasm_bindgen::JsCast;
 
 /// A button that leads to a line.
 pub fn link(origin: Origin) -> AnyView {
-    let desk = desk();
-    styled_button("link", desk.place(origin), move || desk.show(origin))
+    let state = diagnosis_state();
+    styled_button("link", state.place(origin), move || state.show(origin))
 }
 
 fn element_id(origin: Origin) -> String {
@@ -17,14 +17,14 @@ fn element_id(origin: Origin) -> String {
 }
 
 pub fn lines() -> AnyView {
-    let desk = desk();
+    let state = diagnosis_state();
     let scroller = NodeRef::<leptos::html::Div>::new();
     let has_opened = StoredValue::new(false);
     effect(move || {
-        desk.excerpts.track();
-        let (asked, is_first) = (desk.focus.get_untracked(), !has_opened.get_value());
+        state.excerpts.track();
+        let (asked, is_first) = (state.focus.get_untracked(), !has_opened.get_value());
         has_opened.set_value(true);
-        let first = || untrack(|| desk.read(|diagnosis| diagnosis.cited().first().copied()));
+        let first = || untrack(|| state.read(|diagnosis| diagnosis.cited().first().copied()));
         if let Some(origin) = asked.or_else(|| is_first.then(first)?) {
             request_animation_frame(move || {
                 scroller.try_get_untracked().flatten().into_iter().for_each(|scroller| {
@@ -34,12 +34,12 @@ pub fn lines() -> AnyView {
         }
     });
     let files = move || {
-        let marks: Vec<(Origin, char)> = desk.read(|diagnosis| {
+        let marks: Vec<(Origin, char)> = state.read(|diagnosis| {
             let evidence = diagnosis.causes.iter().flat_map(|cause| &cause.evidence);
             evidence.map(|evidence| (evidence.origin, evidence.mark)).collect()
         });
-        let excerpts = desk.excerpts.read();
-        let file = |(excerpt, index)| file(desk, excerpt, index, excerpts.len() > 1, &marks);
+        let excerpts = state.excerpts.read();
+        let file = |(excerpt, index)| file(state, excerpt, index, excerpts.len() > 1, &marks);
         excerpts.iter().zip(0..).map(file).collect_view().into_any()
     };
     view! { <div class="scrolls listing" tabindex="0" role="group" aria-label="The report’s lines" node_ref=scroller>{live(files)}</div> }.into_any()
@@ -56,7 +56,7 @@ fn reveal(scroller: &web_sys::HtmlElement, origin: Origin, takes_focus: bool) {
 }
 
 fn file(
-    desk: Desk,
+    state: DiagnosisState,
     excerpt: &Excerpt,
     file: u32,
     is_named: bool,
@@ -65,12 +65,12 @@ fn file(
     let fold = |after: u32, before: u32| {
         let hidden = before - after - 1;
         let unfold = move || {
-            desk.focus.set(None);
-            desk.unfold([after + 1, before - 1].map(|line| Origin { file, line }));
+            state.focus.set(None);
+            state.unfold([after + 1, before - 1].map(|line| Origin { file, line }));
         };
         (hidden > 0).then(|| styled_button("fold", format!("⋯ {hidden} more"), unfold))
     };
-    let focus = desk.focus.get_untracked();
+    let focus = state.focus.get_untracked();
     let (mut rows, mut last) = (Vec::new(), 0);
     for (line, text) in &excerpt.shown {
         let origin = Origin { file, line: *line };

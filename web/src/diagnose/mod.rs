@@ -1,7 +1,7 @@
 //! A pasted etcd report beside its diagnosis. The worker does the reading; only its answers are here.
 
 mod cause;
-mod desk;
+mod state;
 mod entry;
 mod findings;
 mod history;
@@ -10,24 +10,24 @@ mod listing;
 pub mod sharing;
 mod understood;
 
-pub use desk::Desk;
+pub use state::DiagnosisState;
 
 use crate::ui::{button, drawn, live, paragraph};
-use desk::{Stage, View, desk};
+use state::{Stage, View, state};
 use leptos::prelude::*;
 use raftlab::limits::{REPORT_BYTES, REPORT_FILES};
 use raftlab::trace::counted;
 
 #[component]
 pub fn Diagnose() -> impl IntoView {
-    let desk = desk();
-    let is_done = move || desk.stage.get() == Stage::Done;
+    let state = diagnosis_state();
+    let is_done = move || state.stage.get() == Stage::Done;
     let on_drop = move |event: web_sys::DragEvent| {
         if let Some(files) =
             event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0)
         {
             event.prevent_default();
-            desk.add(entry::listed(&files));
+            state.add(entry::listed(&files));
         }
     };
     let listeners = [
@@ -41,8 +41,8 @@ pub fn Diagnose() -> impl IntoView {
     };
     let outcome = move |stage: &Stage| match stage {
         Stage::Editing => introduction(),
-        Stage::Working => progress(desk),
-        Stage::Done => answers(desk),
+        Stage::Working => progress(state),
+        Stage::Done => answers(state),
     };
     view! {
         <div class="diagnose">
@@ -51,13 +51,13 @@ pub fn Diagnose() -> impl IntoView {
                     <h2>"Your report"</h2>
                     <span class="soft">"logs, configuration, terminal output"</span>
                     {entry::file_picker()}
-                    {drawn(is_done, move |&is_done| is_done.then(|| button("Edit", move || desk.edit())).into_any())}
-                    {drawn(move || desk.is_empty(), move |&is_empty| (!is_empty).then(|| button("New report", move || desk.start_anew(Vec::new()))).into_any())}
-                    {drawn(move || desk.put_aside.read().is_some(), move |&is_kept| is_kept.then(|| button("Previous report", move || desk.bring_back())).into_any())}
+                    {drawn(is_done, move |&is_done| is_done.then(|| button("Edit", move || state.edit())).into_any())}
+                    {drawn(move || state.is_empty(), move |&is_empty| (!is_empty).then(|| button("New report", move || state.start_anew(Vec::new()))).into_any())}
+                    {drawn(move || state.put_aside.read().is_some(), move |&is_kept| is_kept.then(|| button("Previous report", move || state.bring_back())).into_any())}
                 </header>
                 {drawn(is_done, report)}
             </section>
-            <section class="answers" aria-label="Diagnosis">{drawn(move || desk.stage.get(), outcome)}</section>
+            <section class="answers" aria-label="Diagnosis">{drawn(move || state.stage.get(), outcome)}</section>
         </div>
     }
 }
@@ -83,28 +83,28 @@ fn introduction() -> AnyView {
     .into_any()
 }
 
-fn progress(desk: Desk) -> AnyView {
-    let doing = move || match desk.percent.get() {
+fn progress(state: DiagnosisState) -> AnyView {
+    let doing = move || match state.percent.get() {
         100 => "Trying each cause and its fix in the simulator…".to_owned(),
         percent => format!("Reading the report… {percent}%"),
     };
     view! {
         <div class="panel finding">
             <p role="status">{doing}</p>
-            <progress aria-label="Progress" max="100" value=move || desk.percent.get().to_string()></progress>
-            <div class="row">{button("Cancel", move || desk.edit())}</div>
+            <progress aria-label="Progress" max="100" value=move || state.percent.get().to_string()></progress>
+            <div class="row">{button("Cancel", move || state.edit())}</div>
         </div>
     }
     .into_any()
 }
 
 /// Says what may make one report out of two, before anything that was concluded from it.
-fn doubts(desk: Desk) -> AnyView {
+fn doubts(state: DiagnosisState) -> AnyView {
     live(move || {
-        let mut warnings = desk.read(|diagnosis| diagnosis.warnings.clone());
+        let mut warnings = state.read(|diagnosis| diagnosis.warnings.clone());
         // The timeline has them among its own.
-        warnings.retain(|_| desk.view.get() == View::Causes);
-        let joined = desk.joined.get();
+        warnings.retain(|_| state.view.get() == View::Causes);
+        let joined = state.joined.get();
         let is_doubtful = !warnings.is_empty() || !joined.is_empty();
         let class = if warnings.is_empty() { "banner doubts" } else { "banner warn doubts" };
         let offer = (!joined.is_empty()).then(|| {
@@ -113,7 +113,7 @@ fn doubts(desk: Desk) -> AnyView {
                 "You added {files} to the report that was here, and all of it was read as one cluster."
             );
             let label = "Diagnose only what I added";
-            view! { {paragraph("", text)} {button(label, move || desk.start_anew(joined.clone()))} }
+            view! { {paragraph("", text)} {button(label, move || state.start_anew(joined.clone()))} }
         });
         let banner =
             || view! { <div class=class role="alert">{findings::notes(&warnings)}{offer}</div> };
@@ -121,20 +121,20 @@ fn doubts(desk: Desk) -> AnyView {
     })
 }
 
-fn answers(desk: Desk) -> AnyView {
+fn answers(state: DiagnosisState) -> AnyView {
     let switch = move |view: View, name: &'static str| {
-        let pressed = move || (desk.view.get() == view).to_string();
-        view! { <button type="button" aria-pressed=pressed on:click=move |_| desk.view.set(view)>{name}</button> }
+        let pressed = move || (state.view.get() == view).to_string();
+        view! { <button type="button" aria-pressed=pressed on:click=move |_| state.view.set(view)>{name}</button> }
     };
-    let has_history = desk.timeline.with_untracked(|timeline| timeline.moments.len() > 1);
+    let has_history = state.timeline.with_untracked(|timeline| timeline.moments.len() > 1);
     let show = |view: &View| match view {
         View::Causes => findings::all(),
         View::Timeline => history::all(),
     };
     view! {
-        {doubts(desk)}
+        {doubts(state)}
         {has_history.then(|| view! { <div class="row views">{switch(View::Causes, "Causes")}{switch(View::Timeline, "Timeline")}</div> })}
-        {drawn(move || desk.view.get(), show)}
+        {drawn(move || state.view.get(), show)}
     }
     .into_any()
 }

@@ -1,16 +1,16 @@
 //! What leaves this browser has stand-ins for the report's names and addresses, unless the user opts out.
 
-use super::desk::{Desk, desk, page_address};
+use super::state::{DiagnosisState, diagnosis_state, page_address};
 use crate::lab::lab;
 use crate::ui::{browser, button, checkbox, live, paragraph, row, styled_button, table};
 use leptos::prelude::*;
 use raftlab::report::{Diagnosis, OWN_NAMES_COMMENT, StandIn};
 
 pub(super) fn choice() -> AnyView {
-    let desk = desk();
+    let state = diagnosis_state();
     let key = move || {
-        let stand_ins = desk.read(|diagnosis| diagnosis.stand_ins.clone());
-        let is_shown = desk.replaces_names.get() && !stand_ins.is_empty();
+        let stand_ins = state.read(|diagnosis| diagnosis.stand_ins.clone());
+        let is_shown = state.replaces_names.get() && !stand_ins.is_empty();
         let cells = |it: StandIn| {
             vec![it.own_name.unwrap_or_default(), it.name, it.address.unwrap_or_default()]
         };
@@ -19,15 +19,15 @@ pub(super) fn choice() -> AnyView {
         let details = || view! { <details class="stand-ins"><summary>"Which stand-in is which"</summary>{table}</details> };
         is_shown.then(details).into_any()
     };
-    let choice = checkbox("Replace names and addresses when sharing", desk.replaces_names);
+    let choice = checkbox("Replace names and addresses when sharing", state.replaces_names);
     view! { {choice} {live(key)} }.into_any()
 }
 
 pub(super) fn copy_reply() -> AnyView {
-    let (desk, lab) = (desk(), lab());
+    let (state, lab) = (diagnosis_state(), lab());
     button("Copy as Markdown", move || {
-        if let Some(answers) = &*desk.answers.read_untracked() {
-            let answer = &answers[usize::from(desk.replaces_names.get_untracked())];
+        if let Some(answers) = &*state.answers.read_untracked() {
+            let answer = &answers[usize::from(state.replaces_names.get_untracked())];
             browser::copy(lab, "Reply", &answer.markdown);
         }
     })
@@ -44,8 +44,8 @@ fn scenarios(diagnosis: &Diagnosis) -> impl Iterator<Item = (&String, &String)> 
 }
 
 /// The scenario with stand-ins that matches the one which `text` grew from, and its link.
-fn counterpart(desk: Desk, text: &str) -> Option<(String, String)> {
-    let answers = desk.answers.read_untracked();
+fn counterpart(state: DiagnosisState, text: &str) -> Option<(String, String)> {
+    let answers = state.answers.read_untracked();
     let [own, replaced] = &**answers.as_ref()?;
     let mut pairs = scenarios(&own.diagnosis).zip(scenarios(&replaced.diagnosis));
     let (_, (scenario, link)) = pairs.find(|((own, _), _)| text.starts_with(own.as_str()))?;
@@ -54,14 +54,14 @@ fn counterpart(desk: Desk, text: &str) -> Option<(String, String)> {
 
 /// Stands before the playground's own `offers`, where its scenario has a report's names in it.
 pub fn guarded(offers: impl Fn() -> AnyView + Send + 'static) -> AnyView {
-    let (desk, lab) = (desk(), lab());
+    let (state, lab) = (diagnosis_state(), lab());
     let text = lab.peek(|session| session.text().to_owned());
     if !text.contains(OWN_NAMES_COMMENT) {
         return offers();
     }
-    let counterpart = counterpart(desk, &text);
+    let counterpart = counterpart(state, &text);
     let content = move || {
-        match (desk.replaces_names.get(), counterpart.clone()) {
+        match (state.replaces_names.get(), counterpart.clone()) {
         (false, _) => untrack(&offers),
         (true, None) => paragraph(
             "",

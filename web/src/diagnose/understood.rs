@@ -1,6 +1,6 @@
 //! What was read from the report, and a way to correct the version and the number of voters.
 
-use super::desk::desk;
+use super::state::diagnosis_state;
 use super::findings::notes;
 use crate::ui::live;
 use leptos::prelude::*;
@@ -23,8 +23,8 @@ fn in_brief(read: &Understood) -> String {
 }
 
 pub fn summary() -> AnyView {
-    let desk = desk();
-    let corrections = desk.corrections.get_untracked();
+    let state = diagnosis_state();
+    let corrections = state.corrections.get_untracked();
     let version = RwSignal::new(corrections.version.unwrap_or_default());
     let voters =
         RwSignal::new(corrections.members.map(|count| count.to_string()).unwrap_or_default());
@@ -34,9 +34,9 @@ pub fn summary() -> AnyView {
             Some(field.read_untracked().trim().to_owned()).filter(|text| !text.is_empty())
         };
         match typed(voters).map(|count| count.parse()).transpose() {
-            Ok(members) => desk.correct(Corrections { version: typed(version), members }),
+            Ok(members) => state.correct(Corrections { version: typed(version), members }),
             Err(_) => {
-                desk.complaint.set("Give the voters as a whole number, such as 3.".to_owned())
+                state.complaint.set("Give the voters as a whole number, such as 3.".to_owned())
             }
         }
     };
@@ -48,7 +48,7 @@ pub fn summary() -> AnyView {
                 <span>{label}</span>
                 <input
                     type="text"
-                    placeholder=move || desk.read(|diagnosis| read(&diagnosis.understood))
+                    placeholder=move || state.read(|diagnosis| read(&diagnosis.understood))
                     prop:value=value
                     on:input=move |event| value.set(event_target_value(&event))
                 />
@@ -57,14 +57,14 @@ pub fn summary() -> AnyView {
     };
     view! {
         <details class="understood">
-            <summary>{move || desk.read(|diagnosis| in_brief(&diagnosis.understood))}" · "<u>"check or correct"</u></summary>
+            <summary>{move || state.read(|diagnosis| in_brief(&diagnosis.understood))}" · "<u>"check or correct"</u></summary>
             <form class="row" on:submit=correct>
                 {field("etcd version", version, |read| read.release.clone())}
                 {field("Voters", voters, |read| read.members.map(|count| count.to_string()))}
                 <button type="submit">"Correct"</button>
             </form>
-            <p class="complaint" role="alert">{desk.complaint}</p>
-            {live(move || notes(&desk.read(|diagnosis| diagnosis.understood.facts.clone())))}
+            <p class="complaint" role="alert">{state.complaint}</p>
+            {live(move || notes(&state.read(|diagnosis| diagnosis.understood.facts.clone())))}
         </details>
     }
     .into_any()

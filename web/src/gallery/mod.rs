@@ -57,7 +57,7 @@ fn incident_card(bundled: &Bundled) -> AnyView {
     .into_any()
 }
 
-fn shelf(title: &'static str, introduction: &'static str, cards: Vec<AnyView>) -> impl IntoView {
+fn section(title: &'static str, introduction: &'static str, cards: Vec<AnyView>) -> impl IntoView {
     (!cards.is_empty()).then(|| view! { <h2>{title}</h2><p class="soft">{introduction}</p><ul class="cards">{cards}</ul> })
 }
 
@@ -67,14 +67,14 @@ pub fn Incidents() -> impl IntoView {
     let plain = |folder| in_folder(folder).map(card).collect();
     view! {
         <div class="gallery">
-            {shelf(
+            {section(
                 "Five reports from etcd operators",
                 "Each plays in three acts, with the operator's own commands, on a model of etcd around raft-rs. Take over at any moment, in the Terminal tab.",
                 incidents().take(REPORTS).collect(),
             )}
-            {shelf("More that operators often meet", "The same three acts, for the commonest other ways to break a cluster.", incidents().skip(REPORTS).collect())}
-            {shelf("Surprises in raft-rs", "What the unmodified library does in corners that a host has to know about.", plain("library"))}
-            {shelf("Plain Raft", "Short runs to take over and vary.", plain("examples"))}
+            {section("More that operators often meet", "The same three acts, for the commonest other ways to break a cluster.", incidents().skip(REPORTS).collect())}
+            {section("Surprises in raft-rs", "What the unmodified library does in corners that a host has to know about.", plain("library"))}
+            {section("Plain Raft", "Short runs to take over and vary.", plain("examples"))}
         </div>
     }
 }

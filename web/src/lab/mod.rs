@@ -5,14 +5,14 @@ mod frames;
 mod later;
 mod notices;
 mod routes;
-mod shelf;
+mod storage;
 mod typing;
 pub mod worker;
 
 pub use later::{Part, Rest, later, once_loaded};
 pub use notices::{Notice, NoticeKind};
 pub use routes::Page;
-pub use shelf::Saved;
+pub use storage::Saved;
 
 use leptos::prelude::*;
 use raftlab::scenario::{Quoted, Time};
@@ -22,7 +22,7 @@ use raftlab::trace::{CallId, Cursor, Flight, Index, MessageId, NodeId, NodeSet, 
 #[derive(Clone, Copy)]
 pub struct Lab {
     session: StoredValue<Session, LocalStorage>,
-    shelf: StoredValue<shelf::Shelf>,
+    storage: StoredValue<storage::WorkStorage>,
     typing: StoredValue<Option<typing::Typing>, LocalStorage>,
     /// Changes with the text or its run.
     edition: RwSignal<Edition>,
@@ -116,7 +116,7 @@ impl Lab {
                 Work::of(FIRST_SCENARIO, Time::ZERO),
                 raftlab::run::Run::of::<raftlab::host::Builtin>,
             )),
-            shelf: StoredValue::default(),
+            storage: StoredValue::default(),
             typing: StoredValue::new_local(None),
             edition: RwSignal::default(),
             cursor: RwSignal::default(),

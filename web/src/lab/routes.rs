@@ -1,6 +1,6 @@
 //! The URL's fragment says what is shown: a view, a share link, a bundled scenario or saved work.
 
-use super::{Edition, Highlight, Lab, Selection, Tab, crash_guard, shelf};
+use super::{Edition, Highlight, Lab, Selection, Tab, crash_guard, storage};
 use crate::ui::{browser, capitalised, set_if_new};
 use crate::{gallery, teach};
 use gloo::events::{EventListener, EventListenerOptions};
@@ -54,7 +54,7 @@ impl Lab {
         let can_prevent = EventListenerOptions::enable_prevent_default();
         EventListener::new_with_options(&window(), "beforeunload", can_prevent, move |event| {
             self.finish_typing();
-            if self.shelf.read_value().has_unstored_work() {
+            if self.storage.read_value().has_unstored_work() {
                 event.prevent_default();
             }
         })
@@ -81,7 +81,7 @@ impl Lab {
         } else if fragment == "demo" {
             self.needed_rest().into_iter().for_each(|rest| self.show((rest.demo)(), None));
         } else if let Some(id) = fragment.strip_prefix("work=") {
-            let work = self.shelf.read_value().load(id);
+            let work = self.storage.read_value().load(id);
             match work {
                 Ok(work) => self.show(work, Some(id)),
                 Err(reason) => self.refuse(&reason),
@@ -169,7 +169,7 @@ impl Lab {
         self.save_playhead();
         let is_deadly = crash_guard::has_died_at(&fragment());
         crash_guard::mark(&fragment());
-        self.shelf.write_value().hold(saved_as.filter(|_| !is_deadly), &work);
+        self.storage.write_value().hold(saved_as.filter(|_| !is_deadly), &work);
         self.playing.set(work.branch().playhead() == Playhead::default());
         let start = self.peek(|session| session.start);
         let session =
@@ -198,17 +198,17 @@ impl Lab {
         if teach::is_embedded() {
             return self.open_unsaved(text);
         }
-        self.open_as(&shelf::new_id(), Work::of(text, playhead));
+        self.open_as(&storage::new_id(), Work::of(text, playhead));
     }
 
     /// As [`Lab::open`], but the work stays in this tab's memory until [`Lab::keep`] is called.
     pub fn open_unsaved(self, text: &str) {
-        self.open_as(&shelf::new_unsaved_id(), Work::of(text, Time::ZERO));
+        self.open_as(&storage::new_unsaved_id(), Work::of(text, Time::ZERO));
     }
 
-    /// The work is on the shelf first, so that its address leads to it if it has to wait.
+    /// The work is stored first, so that its address leads to it if it has to wait.
     fn open_as(self, id: &str, work: Work) {
-        let remark = self.shelf.write_value().put(id, &work);
+        let remark = self.storage.write_value().put(id, &work);
         let url = format!("#work={id}");
         let _ = window()
             .history()
@@ -219,12 +219,12 @@ impl Lab {
     }
 
     pub fn is_unsaved(self) -> bool {
-        self.home.read().strip_prefix("work=").is_some_and(shelf::is_unsaved)
+        self.home.read().strip_prefix("work=").is_some_and(storage::is_unsaved)
     }
 
     /// Stores unsaved work from now on.
     pub fn keep(self) {
-        self.shelf.write_value().let_go();
+        self.storage.write_value().let_go();
         self.save();
     }
 
@@ -239,7 +239,7 @@ impl Lab {
             return;
         }
         let work = self.peek(Session::work_now);
-        let receipt = self.shelf.write_value().save(work);
+        let receipt = self.storage.write_value().save(work);
         let home = format!("work={}", receipt.id);
         if self.home.get_untracked() != home {
             if self.page.get_untracked() == Page::Playground {
@@ -252,14 +252,14 @@ impl Lab {
 
     fn save_playhead(self) {
         let work = self.peek(Session::work_now);
-        self.shelf.write_value().save_playhead(work);
+        self.storage.write_value().save_playhead(work);
     }
 
     pub fn saved_work(self) -> Vec<super::Saved> {
-        self.shelf.read_value().list()
+        self.storage.read_value().list()
     }
 
     pub fn delete_work(self, id: &str) {
-        self.shelf.write_value().delete(id);
+        self.storage.write_value().delete(id);
     }
 }

@@ -4,7 +4,7 @@ mod rows;
 mod table;
 
 use crate::lab::lab;
-use crate::teach::{LogNeeds, tutor};
+use crate::teach::{LogNeeds, lesson_state};
 use crate::ui::{browser, button, classes, drawn, effect, follow, live};
 use leptos::prelude::*;
 use raftlab::trace::Index;
@@ -41,8 +41,8 @@ pub fn Logs() -> impl IntoView {
     let lab = lab();
     let frame = NodeRef::new();
     let size = browser::size_of(frame);
-    let tutor = tutor();
-    let fit = Memo::new(move |_| fit(size.get().x, tutor.log_needs()));
+    let lesson_state = lesson_state();
+    let fit = Memo::new(move |_| fit(size.get().x, lesson_state.log_needs()));
     let columns = Memo::new(move |_| fit.get().columns);
     let longest = Memo::new(move |_| {
         lab.read(|session| {

@@ -2,7 +2,7 @@
 
 use crate::lab::{Part, Selection, Tab, lab, once_loaded};
 use crate::search::{Unjudged, verdict_badge};
-use crate::teach::tutor;
+use crate::teach::lesson_state;
 use crate::ui::{button, drawn, paragraph};
 use leptos::prelude::*;
 use raftlab::check::Violation;
@@ -36,10 +36,10 @@ fn badges(session: &Session) -> Vec<(&'static str, String)> {
 #[component]
 pub fn Status() -> impl IntoView {
     let lab = lab();
-    let tutor = tutor();
+    let lesson_state = lesson_state();
     let present = move || {
         let mut present = lab.read(Session::status);
-        if tutor.hides_outlook() {
+        if lesson_state.hides_outlook() {
             present.outlook.clear();
         }
         present

@@ -1,7 +1,7 @@
 //! Each shrunk failure: what broke, why, and the few lines that show it.
 
 use super::draw_calls;
-use super::hunt::Hunt;
+use super::state::SearchState;
 use crate::lab::{Lab, lab};
 use crate::ui::{browser, button, capitalised, drawn, heading, paragraph, row, styled_button};
 use leptos::prelude::*;
@@ -11,21 +11,21 @@ use raftlab::trace::{counted, grouped};
 
 #[component]
 pub fn Findings() -> impl IntoView {
-    let (lab, hunt) = (lab(), expect_context::<Hunt>());
+    let (lab, search) = (lab(), expect_context::<SearchState>());
     // A finding's count of runs goes on rising, and must not redraw its buttons.
     let steady = |finding: &Finding| Finding { runs: 0, ..finding.clone() };
     drawn(
-        move || hunt.summary.read().findings.iter().map(steady).collect::<Vec<_>>(),
+        move || search.summary.read().findings.iter().map(steady).collect::<Vec<_>>(),
         move |findings| {
-            let shown = findings.iter().enumerate().map(|(place, it)| show(lab, hunt, place, it));
+            let shown = findings.iter().enumerate().map(|(place, it)| show(lab, search, place, it));
             shown.collect_view().into_any()
         },
     )
 }
 
-fn show(lab: Lab, hunt: Hunt, place: usize, finding: &Finding) -> AnyView {
+fn show(lab: Lab, search: SearchState, place: usize, finding: &Finding) -> AnyView {
     let (name, first) = (finding.ignore.clone(), grouped(finding.run));
-    let runs = move || match hunt.summary.read().findings.get(place).map_or(1, |it| it.runs) {
+    let runs = move || match search.summary.read().findings.get(place).map_or(1, |it| it.runs) {
         1 => format!("Run {first} failed in this way."),
         runs => format!("{} runs failed in this way, from run {first} on.", grouped(runs)),
     };
@@ -36,7 +36,7 @@ fn show(lab: Lab, hunt: Hunt, place: usize, finding: &Finding) -> AnyView {
         button("Copy", move || browser::copy(lab, "Scenario", &copied)),
         button("Download", move || browser::download("found.raft", "text/plain", &saved)),
         button(format!("Ignore {name} and search again"), move || {
-            hunt.search_past(&name);
+            search.search_past(&name);
             super::show_outcome();
         }),
     ];

@@ -2,14 +2,14 @@
 
 mod calls;
 mod finding;
-mod hunt;
+mod state;
 mod not_judged;
 mod plan;
 mod progress;
 mod setup;
 
 pub use calls::draw_calls;
-pub use hunt::Hunt;
+pub use state::SearchState;
 pub use not_judged::{Unjudged, verdict_badge};
 
 use leptos::prelude::*;

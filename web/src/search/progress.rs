@@ -1,6 +1,6 @@
 //! How far the search has got, and what its runs have been through.
 
-use super::hunt::{Hunt, Searched, Stage};
+use super::state::{SearchState, Searched, Stage};
 use crate::ui::{capitalised, drawn, heading, paragraph};
 use leptos::prelude::*;
 use raftlab::NotJudged;
@@ -75,7 +75,7 @@ fn subject(searched: &Option<Searched>) -> AnyView {
 
 #[component]
 pub fn Progress() -> impl IntoView {
-    let Hunt { stage, searched, summary, elapsed_ms, .. } = expect_context();
+    let SearchState { stage, searched, summary, elapsed_ms, .. } = expect_context();
     let title = |(tone, text): &(&'static str, String)| {
         view! { <h2 class=*tone>{text.clone()}</h2> }.into_any()
     };

@@ -1,6 +1,6 @@
 //! The form that says what to search, and starts or cancels the search.
 
-use super::hunt::{Hunt, Searched, Stage};
+use super::state::{SearchState, Searched, Stage};
 use super::plan::{Plan, QUARRIES};
 use crate::lab::lab;
 use crate::ui::{button, effect, live, paragraph};
@@ -11,15 +11,15 @@ use raftlab::session::Session;
 
 #[component]
 pub fn Setup() -> impl IntoView {
-    let (lab, hunt) = (lab(), expect_context::<Hunt>());
-    let plan = hunt.plan;
-    let is_busy = Memo::new(move |_| hunt.stage.read().is_busy());
+    let (lab, search) = (lab(), expect_context::<SearchState>());
+    let plan = search.plan;
+    let is_busy = Memo::new(move |_| search.stage.read().is_busy());
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         let plan = plan.get_untracked();
         match plan.bare_cluster().map_or_else(|| lab.peek(playground_text), Ok) {
-            Ok(scenario) => hunt.start(Searched { plan, scenario }),
-            Err(reason) => hunt.refuse(reason),
+            Ok(scenario) => search.start(Searched { plan, scenario }),
+            Err(reason) => search.refuse(reason),
         }
         super::show_outcome();
     };
@@ -55,7 +55,7 @@ pub fn Setup() -> impl IntoView {
             </fieldset>
             <div class="row">
                 <button type="submit" class="primary" disabled=move || is_busy.get() || has_no_fault()>"Search"</button>
-                {live(move || is_busy.get().then(|| button("Cancel", move || hunt.end(Stage::Cancelled))).into_any())}
+                {live(move || is_busy.get().then(|| button("Cancel", move || search.end(Stage::Cancelled))).into_any())}
                 <span class="complaint">{move || has_no_fault().then_some("Choose at least one fault.")}</span>
             </div>
             <details>

@@ -2,7 +2,7 @@
 
 use super::shortcuts;
 use crate::lab::{Lab, Page, Selection};
-use crate::teach::Tutor;
+use crate::teach::LessonState;
 use crate::ui::browser;
 use leptos::ev::keydown;
 use leptos::prelude::*;
@@ -31,12 +31,12 @@ fn on_keys(act: impl Fn(&str, bool, &KeyboardEvent) -> bool + 'static) {
     });
 }
 
-pub fn listen(lab: Lab, tutor: Tutor) {
+pub fn listen(lab: Lab, lesson_state: LessonState) {
     on_keys(move |key, has_control, event| {
         match (key, has_control) {
             ("?", false) => open_sheet(),
             _ if lab.page.get_untracked() != Page::Playground => return false,
-            ("f", false) => tutor.present(),
+            ("f", false) => lesson_state.present(),
             (" ", false) if !browser::is_within(event, "button, summary, a") => {
                 lab.playing.update(|playing| *playing = !*playing)
             }
@@ -52,13 +52,13 @@ pub fn listen(lab: Lab, tutor: Tutor) {
 }
 
 /// The keys that move from stop to stop, and answer a question.
-pub fn listen_for_lessons(lab: Lab, tutor: Tutor) {
+pub fn listen_for_lessons(lab: Lab, lesson_state: LessonState) {
     on_keys(move |key, has_control, _| {
         match key {
             _ if has_control || lab.page.get_untracked() != Page::Playground => return false,
-            "n" => tutor.next(),
-            "p" => tutor.back(),
-            digit if let Ok(option @ 1..) = digit.parse::<usize>() => tutor.predict(option - 1),
+            "n" => lesson_state.next(),
+            "p" => lesson_state.back(),
+            digit if let Ok(option @ 1..) = digit.parse::<usize>() => lesson_state.predict(option - 1),
             _ => return false,
         }
         true

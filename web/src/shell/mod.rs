@@ -8,7 +8,7 @@ pub use shortcuts::{letters_are_on, sheet as shortcuts_sheet};
 
 use crate::lab::{Lab, Notice, NoticeKind, Page, Part, lab, later, once_loaded};
 use crate::playground::Playground;
-use crate::teach::{self, Tutor, tutor};
+use crate::teach::{self, LessonState, lesson_state};
 use crate::ui::{Dialog, button, classes, drawn, effect, sign_button};
 use crate::{dialogs, rest};
 use leptos::prelude::*;
@@ -19,8 +19,8 @@ use raftlab::session::Session;
 pub fn App() -> impl IntoView {
     let lab = Lab::start();
     rest::load_when_wanted(lab);
-    let tutor = Tutor::provide(lab);
-    keys::listen(lab, tutor);
+    let lesson_state = LessonState::provide(lab);
+    keys::listen(lab, lesson_state);
     window_event_listener_untyped("raftlab-update", move |_| {
         lab.tell("A new version of Raftlab is ready. It starts at the next reload.");
     });
@@ -34,7 +34,7 @@ pub fn App() -> impl IntoView {
         document()
             .set_title(&title.map_or("Raftlab".to_owned(), |title| format!("{title} · Raftlab")));
     });
-    let is_bare = Memo::new(move |_| tutor.fills_screen() || teach::is_embedded());
+    let is_bare = Memo::new(move |_| lesson_state.fills_screen() || teach::is_embedded());
     let show = |(page, fills_screen, is_waiting): &(Page, bool, bool)| match page {
         _ if *is_waiting => later(Part::Nothing),
         _ if *fills_screen => later(Part::Presentation),
@@ -48,7 +48,7 @@ pub fn App() -> impl IntoView {
     view! {
         <Header is_bare />
         <main>
-            {drawn(move || (lab.page.get(), tutor.fills_screen(), lab.is_waiting()), show)}
+            {drawn(move || (lab.page.get(), lesson_state.fills_screen(), lab.is_waiting()), show)}
             {drawn(move || lab.page.get() == Page::Playground, |is_shown| is_shown.then(|| once_loaded(Part::Spoken)).into_any())}
         </main>
         <Notices />
@@ -58,7 +58,7 @@ pub fn App() -> impl IntoView {
 /// A bare header keeps only what `?` and a screen reader need.
 #[component]
 fn Header(is_bare: Memo<bool>) -> impl IntoView {
-    let (lab, tutor) = (lab(), tutor());
+    let (lab, lesson_state) = (lab(), lesson_state());
     let link = move |page: Page, fragment: Signal<String>, name: &'static str| {
         let current = move || (lab.page.get() == page).then_some("page");
         view! { <a href=move || format!("#{}", fragment.get()) aria-current=current>{name}</a> }
@@ -77,7 +77,7 @@ fn Header(is_bare: Memo<bool>) -> impl IntoView {
                 <span class="soft library">{seed}</span>
                 <Dialog title="Open" content=Part::Open />
                 <Dialog title="Settings" content=Part::Settings />
-                {button("Present", move || tutor.present())}
+                {button("Present", move || lesson_state.present())}
                 <Dialog title="Share" is_primary=true content=Part::Share />
             </div>
             <span id="shortcuts"><Dialog title="Keys" content=Part::Keys /></span>

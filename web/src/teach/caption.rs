@@ -1,6 +1,6 @@
 //! The bar that shows the caption at the playhead, and moves from one to the next.
 
-use super::{Tutor, challenge, course, question, tutor};
+use super::{LessonState, challenge, course, question, lesson_state};
 use crate::ui::{classes, drawn, live, paragraph};
 use leptos::prelude::*;
 use raftlab::lesson::{Guide, StopKind};
@@ -16,8 +16,8 @@ struct Scene {
     kind: Option<StopKind>,
 }
 
-fn scene(tutor: Tutor, place: Option<usize>) -> Scene {
-    let guide = tutor.guide.read();
+fn scene(lesson_state: LessonState, place: Option<usize>) -> Scene {
+    let guide = lesson_state.guide.read();
     let (count, is_lesson, is_astray) =
         (guide.caption_count(), guide.is_lesson(), guide.is_astray());
     let stop = place.and_then(|place| guide.stops.get(place)).filter(|_| !is_astray);
@@ -35,22 +35,22 @@ fn scene(tutor: Tutor, place: Option<usize>) -> Scene {
 /// Hidden for a scenario with no captions.
 #[component]
 pub fn CaptionBar() -> impl IntoView {
-    let tutor = tutor();
-    let lab = tutor.lab;
+    let lesson_state = lesson_state();
+    let lab = lesson_state.lab;
     // While a move is being replayed, the bar keeps its hints and whatever is typed in it.
     let place = Memo::new(move |before: Option<&Option<usize>>| {
-        tutor.read(|guide, session| match before {
+        lesson_state.read(|guide, session| match before {
             Some(before) if session.is_replaying() || guide.is_behind(session) => *before,
             _ => guide.place(session),
         })
     });
-    let scene = Memo::new(move |_| scene(tutor, place.get()));
-    let is_at_stop = Memo::new(move |_| tutor.read(Guide::is_at_stop));
+    let scene = Memo::new(move |_| scene(lesson_state, place.get()));
+    let is_at_stop = Memo::new(move |_| lesson_state.read(Guide::is_at_stop));
     let is_last = move || scene.with(|it| it.place.is_some_and(|place| place + 1 >= it.count));
-    let has_epilogue = Memo::new(move |_| tutor.read(Guide::has_epilogue_ahead));
+    let has_epilogue = Memo::new(move |_| lesson_state.read(Guide::has_epilogue_ahead));
     let has_next = move || !is_last() || scene.read().is_astray || has_epilogue.get();
-    let in_course = Memo::new(move |_| course::place_of(&tutor.guide.read()));
-    let hides_detail = Memo::new(move |_| tutor.hides_detail());
+    let in_course = Memo::new(move |_| course::place_of(&lesson_state.guide.read()));
+    let hides_detail = Memo::new(move |_| lesson_state.hides_detail());
     let class = move || {
         scene.with(|scene| {
             let is_challenge = matches!(scene.kind, Some(StopKind::Challenge(_)));
@@ -74,12 +74,12 @@ pub fn CaptionBar() -> impl IntoView {
     let extras = move |(place, kind, _): &(Option<usize>, Option<StopKind>, u32)| {
         untrack(|| match (*place, kind) {
             (Some(place), Some(StopKind::Question { options })) => {
-                question::ask(tutor, place, options)
+                question::ask(lesson_state, place, options)
             }
             (_, Some(StopKind::Answer { question, right })) => {
-                question::answer(tutor, *question, right)
+                question::answer(lesson_state, *question, right)
             }
-            (_, Some(StopKind::Challenge(rules))) => challenge::controls(tutor, rules),
+            (_, Some(StopKind::Challenge(rules))) => challenge::controls(lesson_state, rules),
             _ => ().into_any(),
         })
     };
@@ -100,8 +100,8 @@ pub fn CaptionBar() -> impl IntoView {
             </div>
             // Not `disabled`, which would take the focus away from whoever has just pressed the button.
             <div class="row moves">
-                <button type="button" aria-disabled=move || (place.get().unwrap_or(0) == 0 && is_at_stop.get()).to_string() on:click=move |_| tutor.back()>"‹ Back"</button>
-                <button type="button" class="primary" aria-disabled=move || (!has_next()).to_string() on:click=move |_| tutor.next()>{forward}</button>
+                <button type="button" aria-disabled=move || (place.get().unwrap_or(0) == 0 && is_at_stop.get()).to_string() on:click=move |_| lesson_state.back()>"‹ Back"</button>
+                <button type="button" class="primary" aria-disabled=move || (!has_next()).to_string() on:click=move |_| lesson_state.next()>{forward}</button>
                 {live(sequel)}
             </div>
         </section>

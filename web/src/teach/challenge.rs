@@ -1,6 +1,6 @@
 //! A challenge: the learner's moves, hints on request, and the engine's ruling.
 
-use super::{Tutor, between_frames};
+use super::{LessonState, between_frames};
 use crate::ui::{Field, browser, button, live, paragraph, styled_button};
 use leptos::prelude::*;
 use raftlab::lesson::{Challenge, Guide, Judging, Ruling};
@@ -8,15 +8,15 @@ use raftlab::lesson::{Challenge, Guide, Judging, Ruling};
 /// Its class, and its text.
 type Remark = (&'static str, String);
 
-pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
-    let lab = tutor.lab;
+pub fn controls(lesson_state: LessonState, challenge: &Challenge) -> AnyView {
+    let lab = lesson_state.lab;
     // A remark is about one text, and is withdrawn by the next move or edit.
     let edits = move || lab.read_text(|session| session.edits);
     let (remark, hints_shown) = (RwSignal::new(None::<(u32, Remark)>), RwSignal::new(0));
     let say = move |said: Remark| remark.set(Some((untrack(edits), said)));
     let check = move || {
         lab.playing.set(false);
-        let (is_own, judging) = tutor.change(|guide, session| {
+        let (is_own, judging) = lesson_state.change(|guide, session| {
             (!guide.shows_solution(session), guide.begin_judging(session))
         });
         let Some(judging) = judging else { return };
@@ -26,23 +26,23 @@ pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
             let is_abandoned = || remark.is_disposed() || untrack(edits) != judged;
             let Some(ruling) = judge(judging, is_abandoned).await else { return };
             if is_own && ruling == Ruling::Solved {
-                tutor.remember(|progress| progress.is_solved = true);
+                lesson_state.remember(|progress| progress.is_solved = true);
             }
             say(explain(ruling, is_own));
         });
     };
     let start_over = move || {
-        tutor.go(|guide, session| guide.rejoin(session, 0));
+        lesson_state.go(|guide, session| guide.rejoin(session, 0));
         remark.set(None);
     };
     let moves: Vec<String> = challenge.solution.iter().map(ToString::to_string).collect();
     let solution = (!moves.is_empty()).then(|| {
         button("Show the solution", move || {
-            tutor.go(Guide::show_solution);
+            lesson_state.go(Guide::show_solution);
             lab.playing.set(!browser::prefers_stillness());
         })
     });
-    let shows_solution = Memo::new(move |_| lab.read(|it| tutor.guide.read().shows_solution(it)));
+    let shows_solution = Memo::new(move |_| lab.read(|it| lesson_state.guide.read().shows_solution(it)));
     let (hints, count) = (challenge.hints.clone(), challenge.hints.len());
     let hint = button("Hint", move || hints_shown.update(|shown| *shown = count.min(*shown + 1)));
     let remarks = move || {
@@ -66,7 +66,7 @@ pub fn controls(tutor: Tutor, challenge: &Challenge) -> AnyView {
         if statement.trim().is_empty() {
             return;
         }
-        match tutor.change(|guide, session| guide.make_move(session, statement.trim())) {
+        match lesson_state.change(|guide, session| guide.make_move(session, statement.trim())) {
             Ok(()) => {
                 typed.set("");
                 if browser::prefers_stillness() {

@@ -1,7 +1,7 @@
 //! The Lessons view: the bundled course, and how far this browser has come in it.
 
 use super::memory::{self, Key};
-use super::{is_embedded, tutor};
+use super::{is_embedded, lesson_state};
 use crate::gallery::{Bundled, in_folder};
 use crate::lab::{Tab, lab};
 use crate::ui::{button, live, paragraph};
@@ -59,11 +59,11 @@ fn card(lesson: &Bundled, number: usize, progress: &Progress) -> AnyView {
 
 #[component]
 pub fn Course() -> impl IntoView {
-    let (lab, tutor) = (lab(), tutor());
+    let (lab, lesson_state) = (lab(), lesson_state());
     let forgotten = Trigger::new();
     let forget = move || {
         if window().confirm_with_message("Forget your progress in every lesson?").unwrap_or(false) {
-            tutor.forget();
+            lesson_state.forget();
             forgotten.notify();
         }
     };

@@ -1,7 +1,7 @@
 //! The run in an iframe: `?embed=PANELS` before any fragment that opens one.
 
 use super::present::play_button;
-use super::{CaptionBar, tutor};
+use super::{CaptionBar, lesson_state};
 use crate::cluster::Cluster;
 use crate::lab::Lab;
 use crate::logs::Logs;
@@ -64,8 +64,8 @@ fn play_in_view(lab: Lab, stage: NodeRef<Section>) {
 
 #[component]
 pub fn Embedded() -> impl IntoView {
-    let (tutor, stage) = (tutor(), NodeRef::new());
-    let lab = tutor.lab;
+    let (lesson_state, stage) = (lesson_state(), NodeRef::new());
+    let lab = lesson_state.lab;
     play_in_view(lab, stage);
     let chosen = panels().unwrap_or_default();
     let [logs, story, timeline, actions] = PANELS.map(|panel| chosen.contains(panel));

@@ -1,7 +1,7 @@
 //! The Share dialog's ways to hand a run to a class or to readers: from its start, in a frame, or as one file.
 
 use super::embed::PANELS;
-use super::{between_frames, tutor};
+use super::{between_frames, lesson_state};
 use crate::lab::Lab;
 use crate::ui::{browser, button, checkbox, drawn, heading, paragraph, row};
 use gloo::file::{Blob, futures::read_as_data_url};
@@ -39,7 +39,7 @@ async fn saved_page(fragment: &str) -> Option<String> {
 
 /// A lesson is handed out as its author wrote it, which takes a run of its own for the digest.
 pub fn handouts(lab: Lab) -> AnyView {
-    let guide = tutor().guide.read_untracked();
+    let guide = lesson_state().guide.read_untracked();
     let (text, ending) = lab.peek(|it| (it.text().to_owned(), it.run.ending.clone()));
     if !guide.is_lesson() || guide.text() == text {
         return ending.map(|ending| from_start(lab, &text, &ending, None)).into_any();

@@ -31,7 +31,7 @@ const STEPS_BETWEEN_FRAMES: u64 = 10_000;
 
 /// The guide to the open session, as a context.
 #[derive(Clone, Copy)]
-pub struct Tutor {
+pub struct LessonState {
     lab: Lab,
     guide: RwSignal<Guide, LocalStorage>,
     progress: RwSignal<Progress>,
@@ -49,14 +49,14 @@ pub struct LogNeeds {
     pub at_once: Index,
 }
 
-pub fn tutor() -> Tutor {
+pub fn lesson_state() -> LessonState {
     expect_context()
 }
 
-impl Tutor {
-    /// It guides nothing until [`Tutor::follow_runs`], whose code loads after the first frame.
-    pub fn provide(lab: Lab) -> Tutor {
-        let tutor = Tutor {
+impl LessonState {
+    /// It guides nothing until [`LessonState::follow_runs`], whose code loads after the first frame.
+    pub fn provide(lab: Lab) -> LessonState {
+        let lesson_state = LessonState {
             lab,
             guide: RwSignal::new_local(lab.peek(Guide::idle)),
             progress: RwSignal::default(),
@@ -64,22 +64,22 @@ impl Tutor {
             has_answer_ahead: RwSignal::default(),
             is_presenting: RwSignal::default(),
         };
-        provide_context(tutor);
+        provide_context(lesson_state);
         effect(move || {
             lab.openings();
-            if browser::prefers_stillness() && !untrack(|| tutor.is_demo()) {
+            if browser::prefers_stillness() && !untrack(|| lesson_state.is_demo()) {
                 lab.playing.set(false);
             }
         });
-        tutor
+        lesson_state
     }
 
     pub fn follow_runs(self) {
-        let (tutor, Tutor { lab, guide, .. }) = (self, self);
+        let (lesson_state, LessonState { lab, guide, .. }) = (self, self);
         let reached = Memo::new(move |_| lab.read(|session| guide.read().place(session)));
         effect(move || {
             let is_ahead = guide.read().has_answer_ahead(reached.get());
-            set_if_new(tutor.has_answer_ahead, is_ahead);
+            set_if_new(lesson_state.has_answer_ahead, is_ahead);
         });
         let before = Cell::new(None);
         effect(move || {
@@ -87,31 +87,31 @@ impl Tutor {
             lab.frontier.track();
             untrack(|| {
                 if before.replace(Some(opening)) != Some(opening) {
-                    tutor.open();
+                    lesson_state.open();
                 }
-                tutor.follow();
+                lesson_state.follow();
             });
         });
         effect(move || {
             if !lab.playing.get() {
-                lab.adjust(|session| tutor.guide.read_untracked().rest(session));
+                lab.adjust(|session| lesson_state.guide.read_untracked().rest(session));
             }
         });
         let pointed = Memo::new(move |_| {
             let is_pointing =
-                tutor.read(|guide, session| !guide.is_behind(session) && guide.is_at_stop(session));
+                lesson_state.read(|guide, session| !guide.is_behind(session) && guide.is_at_stop(session));
             (reached.get().filter(|_| is_pointing), lab.openings(), lab.read_text(|it| it.edits))
         });
         effect(move || {
             let place = pointed.get().0;
-            untrack(|| tutor.arrive(place));
+            untrack(|| lesson_state.arrive(place));
         });
         // Otherwise this tab would store again what another was told to forget.
         window_event_listener(leptos::ev::storage, move |event| {
             let is_ours =
-                tutor.key.read_value().as_ref().map(memory::Key::as_str) == event.key().as_deref();
+                lesson_state.key.read_value().as_ref().map(memory::Key::as_str) == event.key().as_deref();
             if is_ours && event.new_value().is_none() {
-                tutor.progress.set(Progress::default());
+                lesson_state.progress.set(Progress::default());
             }
         });
     }

@@ -1,6 +1,6 @@
 //! The whole screen for a room: a presentation that a remote drives, or the unattended demo.
 
-use super::{CaptionBar, Tutor, tutor};
+use super::{CaptionBar, LessonState, lesson_state};
 use crate::cluster::Cluster;
 use crate::lab::Lab;
 use crate::logs::Logs;
@@ -33,7 +33,7 @@ pub fn demo_episode(number: u64) -> Work {
     Work::of(&demo::episode(number), Time::ZERO)
 }
 
-impl Tutor {
+impl LessonState {
     pub fn present(self) {
         self.is_presenting.set(true);
         // Where the browser has no full screen, as on an iPhone, the window is filled.
@@ -60,12 +60,12 @@ pub fn play_button(lab: Lab) -> AnyView {
 }
 
 /// Each episode replaces the one before it, and leaves nothing in the history or the storage.
-fn run_demo(tutor: Tutor) {
-    let lab = tutor.lab;
+fn run_demo(lesson_state: LessonState) {
+    let lab = lesson_state.lab;
     let has_ended = |session: &Session| {
         session.run.ending.as_ref().is_some_and(|ending| ending.cursor <= session.state().cursor)
     };
-    let is_over = Memo::new(move |_| tutor.is_demo() && lab.read(has_ended));
+    let is_over = Memo::new(move |_| lesson_state.is_demo() && lab.read(has_ended));
     Effect::new(move |_: Option<Option<Timeout>>| {
         let next = lab.peek(|session| session.run.scenario.header.seed) + 1;
         is_over
@@ -89,7 +89,7 @@ fn keep_awake() -> EventListener {
 }
 
 /// Listens on the document, to come before the playground's own keys.
-fn obey_remote(tutor: Tutor, is_blank: RwSignal<bool>) -> EventListener {
+fn obey_remote(lesson_state: LessonState, is_blank: RwSignal<bool>) -> EventListener {
     let options = EventListenerOptions::enable_prevent_default();
     EventListener::new_with_options(&document(), "keydown", options, move |event| {
         let event: &KeyboardEvent = event.unchecked_ref();
@@ -99,7 +99,7 @@ fn obey_remote(tutor: Tutor, is_blank: RwSignal<bool>) -> EventListener {
         }
         let key = event.key();
         match key.as_str() {
-            "Escape" => tutor.leave(),
+            "Escape" => lesson_state.leave(),
             "b" | "B" | "." if letters_are_on() => {
                 is_blank.update(|is_blank| *is_blank = !*is_blank)
             }
@@ -108,8 +108,8 @@ fn obey_remote(tutor: Tutor, is_blank: RwSignal<bool>) -> EventListener {
             {
                 is_blank.set(false)
             }
-            "ArrowRight" | "ArrowDown" | "PageDown" => tutor.next(),
-            "ArrowLeft" | "ArrowUp" | "PageUp" => tutor.back(),
+            "ArrowRight" | "ArrowDown" | "PageDown" => lesson_state.next(),
+            "ArrowLeft" | "ArrowUp" | "PageUp" => lesson_state.back(),
             _ => return,
         }
         event.prevent_default();
@@ -124,35 +124,35 @@ fn latest_line(session: &Session) -> String {
 
 #[component]
 pub fn Presentation() -> impl IntoView {
-    let tutor = tutor();
-    let (lab, is_blank) = (tutor.lab, RwSignal::new(false));
-    run_demo(tutor);
+    let lesson_state = lesson_state();
+    let (lab, is_blank) = (lesson_state.lab, RwSignal::new(false));
+    run_demo(lesson_state);
     // In full screen the browser keeps Escape to itself.
     let on_exit = EventListener::new(&document(), "fullscreenchange", move |_| {
         if document().fullscreen_element().is_none() {
-            tutor.is_presenting.set(false);
+            lesson_state.is_presenting.set(false);
         }
     });
-    StoredValue::new_local([on_exit, keep_awake(), obey_remote(tutor, is_blank)]);
+    StoredValue::new_local([on_exit, keep_awake(), obey_remote(lesson_state, is_blank)]);
     // Built afresh for each episode, so that nothing of the old lines outlives it.
     let story = drawn(move || lab.openings(), |_| view! { <Story /> }.into_any());
-    let has_captions = Memo::new(move |_| tutor.guide.read().caption_count() > 0);
+    let has_captions = Memo::new(move |_| lesson_state.guide.read().caption_count() > 0);
     let class =
-        move || classes("show presenting", &[("blank", is_blank.get()), ("demo", tutor.is_demo())]);
+        move || classes("show presenting", &[("blank", is_blank.get()), ("demo", lesson_state.is_demo())]);
     view! {
         <div class=class on:click=move |_| is_blank.set(false)>
             <CaptionBar />
             <section class="panel guide" aria-label="Latest event" hidden=has_captions>
                 <div class="words">{drawn(move || lab.read(latest_line), |line| paragraph("said", line.clone()))}</div>
-                <div class="row moves">{button("‹ Back", move || tutor.back())}{button("Next ›", move || tutor.next())}</div>
+                <div class="row moves">{button("‹ Back", move || lesson_state.back())}{button("Next ›", move || lesson_state.next())}</div>
             </section>
             <section class="panel stage" aria-label="Cluster"><Status /><Cluster /></section>
             <div class="side"><Logs /><section class="panel tabs" aria-label="Story">{story}</section></div>
             <footer class="row">
                 <Actions />
                 {play_button(lab)}
-                {drawn(move || tutor.is_presenting.get(), move |is_on| (!is_on).then(|| button("Full screen", move || tutor.present())).into_any())}
-                {button("Leave", move || tutor.leave())}
+                {drawn(move || lesson_state.is_presenting.get(), move |is_on| (!is_on).then(|| button("Full screen", move || lesson_state.present())).into_any())}
+                {button("Leave", move || lesson_state.leave())}
             </footer>
         </div>
     }

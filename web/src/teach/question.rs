@@ -1,16 +1,16 @@
 //! A prediction: the options to pick from, and later which of them the run bore out.
 
-use super::Tutor;
+use super::LessonState;
 use crate::ui::classes;
 use leptos::prelude::*;
 use raftlab::lesson::StopKind;
 
-pub fn ask(tutor: Tutor, place: usize, options: &[String]) -> AnyView {
+pub fn ask(lesson_state: LessonState, place: usize, options: &[String]) -> AnyView {
     let option = |(option, text): (usize, &String)| {
         let is_picked =
-            move || (tutor.progress.read().predictions.get(&place) == Some(&option)).to_string();
+            move || (lesson_state.progress.read().predictions.get(&place) == Some(&option)).to_string();
         view! {
-            <button type="button" class="option" aria-pressed=is_picked on:click=move |_| tutor.predict(option)>
+            <button type="button" class="option" aria-pressed=is_picked on:click=move |_| lesson_state.predict(option)>
                 <kbd aria-hidden="true">{(option + 1).to_string()}</kbd>
                 {text.clone()}
             </button>
@@ -21,11 +21,11 @@ pub fn ask(tutor: Tutor, place: usize, options: &[String]) -> AnyView {
         .into_any()
 }
 
-pub fn answer(tutor: Tutor, question: usize, right: &[bool]) -> AnyView {
-    let Some(StopKind::Question { options }) = tutor.stop(question).map(|stop| stop.kind) else {
+pub fn answer(lesson_state: LessonState, question: usize, right: &[bool]) -> AnyView {
+    let Some(StopKind::Question { options }) = lesson_state.stop(question).map(|stop| stop.kind) else {
         return ().into_any();
     };
-    let picked = tutor.progress.read().predictions.get(&question).copied();
+    let picked = lesson_state.progress.read().predictions.get(&question).copied();
     let verdict = |(option, (text, is_right)): (usize, (&String, &bool))| {
         let lead = match (*is_right, picked == Some(option)) {
             (true, true) => "✓ You predicted it",

@@ -23,7 +23,7 @@ pub enum View {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Desk {
+pub struct DiagnosisState {
     pub(super) text: RwSignal<String>,
     pub(super) files: RwSignal<Vec<File>, LocalStorage>,
     /// The files that were last added, if they joined a report that was already here.
@@ -49,7 +49,7 @@ pub struct Desk {
     worker: StoredValue<Option<Worker>, LocalStorage>,
 }
 
-pub fn desk() -> Desk {
+pub fn diagnosis_state() -> DiagnosisState {
     expect_context()
 }
 
@@ -62,9 +62,9 @@ pub fn page_address() -> String {
     location().href().unwrap_or_default().split('#').next().unwrap_or_default().to_owned()
 }
 
-impl Desk {
+impl DiagnosisState {
     pub fn provide() {
-        provide_context(Desk { replaces_names: RwSignal::new(true), ..Desk::default() });
+        provide_context(DiagnosisState { replaces_names: RwSignal::new(true), ..DiagnosisState::default() });
     }
 
     pub(super) fn add(self, files: Vec<File>) {

@@ -7,7 +7,7 @@ use raftlab::session::Session;
 use raftlab::trace::{NodeSet, State, counted};
 
 #[derive(PartialEq)]
-pub struct Shore {
+pub struct PartitionGroup {
     island: Island,
     class: &'static str,
     /// The quorum arithmetic.
@@ -15,7 +15,7 @@ pub struct Shore {
     footing: Option<String>,
 }
 
-pub fn groups(state: &State) -> Vec<NodeSet> {
+pub fn of(state: &State) -> Vec<NodeSet> {
     let clusters: Vec<NodeSet> =
         state.server_clusters().iter().map(|cluster| cluster.nodes).collect();
     if clusters.is_empty() {
@@ -26,7 +26,7 @@ pub fn groups(state: &State) -> Vec<NodeSet> {
     sides.chain((!spare.is_empty()).then_some(spare)).collect()
 }
 
-pub fn describe(session: &Session, island: Island) -> Shore {
+pub fn describe(session: &Session, island: Island) -> PartitionGroup {
     if session.state().has_servers() {
         of_etcd(session.state(), island)
     } else {
@@ -46,7 +46,7 @@ fn class(has_quorum: bool, is_whole: bool) -> &'static str {
     }
 }
 
-fn of_raft(session: &Session, island: Island) -> Shore {
+fn of_raft(session: &Session, island: Island) -> PartitionGroup {
     let (state, trace) = (session.state(), session.trace());
     let awake = island.nodes & state.awake();
     // A leader with an older configuration may have a majority where the newest has none.
@@ -76,14 +76,14 @@ fn of_raft(session: &Session, island: Island) -> Shore {
         (false, false) => vec![format!("{} · {verdict}", count(config.voters))],
     };
     let heading = first_that_fits(island, wordings).unwrap_or(verdict.to_owned());
-    Shore { island, class: class(has_quorum, island.nodes == state.all()), heading, footing: None }
+    PartitionGroup { island, class: class(has_quorum, island.nodes == state.all()), heading, footing: None }
 }
 
-fn of_etcd(state: &State, island: Island) -> Shore {
+fn of_etcd(state: &State, island: Island) -> PartitionGroup {
     let clusters = state.server_clusters();
     let Some(&cluster) = clusters.iter().find(|cluster| !(cluster.nodes & island.nodes).is_empty())
     else {
-        return Shore {
+        return PartitionGroup {
             island,
             class: "island spare",
             heading: "In no cluster".to_owned(),
@@ -106,7 +106,7 @@ fn of_etcd(state: &State, island: Island) -> Shore {
         format!("{running} of {registered}, {needed} needed"),
     ];
     let ids = [format!("cluster {:x}", cluster.id), format!("{:x}", cluster.id)];
-    Shore {
+    PartitionGroup {
         island,
         class: class(census.has_quorum(), island.nodes == state.all()),
         heading: first_that_fits(island, wordings).unwrap_or(format!("{running} of {registered}")),
@@ -114,7 +114,7 @@ fn of_etcd(state: &State, island: Island) -> Shore {
     }
 }
 
-pub fn draw(Shore { island, class, heading, footing }: &Shore) -> AnyView {
+pub fn draw(PartitionGroup { island, class, heading, footing }: &PartitionGroup) -> AnyView {
     let at = |depth: f64| Point::new(island.corner.x + 12.0, island.corner.y + depth);
     view! {
         <g class=*class>

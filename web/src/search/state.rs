@@ -11,7 +11,7 @@ use raftlab::search::{Done, Faults, Goal, Ledger, Shard, Summary};
 const TASKS_PER_WORKER: u32 = 800;
 
 #[derive(Clone, Copy)]
-pub struct Hunt {
+pub struct SearchState {
     /// What the form shows, which may have changed since the latest search began.
     pub(super) plan: RwSignal<Plan>,
     pub(super) searched: RwSignal<Option<Searched>>,
@@ -61,10 +61,10 @@ impl Stage {
     }
 }
 
-impl Hunt {
+impl SearchState {
     pub fn provide() {
         let cores = window().navigator().hardware_concurrency() as u64;
-        provide_context(Hunt {
+        provide_context(SearchState {
             plan: RwSignal::new(Plan::first(cores.clamp(1, limits::SEARCH_WORKERS))),
             searched: RwSignal::new(None),
             stage: RwSignal::new(Stage::Idle),
@@ -152,11 +152,11 @@ impl Hunt {
 
 impl Crew {
     /// Gives each idle worker a task, while there are any. False if a worker cannot be started.
-    fn hand_out_tasks(&mut self, hunt: Hunt) -> bool {
+    fn hand_out_tasks(&mut self, search: SearchState) -> bool {
         for (place, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| !slot.is_busy) {
             let Some(task) = self.ledger.next_task() else { break };
             if slot.tasks.is_multiple_of(TASKS_PER_WORKER) {
-                slot.worker = Worker::start(move |reply| hunt.hear(place, reply));
+                slot.worker = Worker::start(move |reply| search.hear(place, reply));
             }
             let Some(worker) = &slot.worker else { return false };
             let (scenario, faults) = (self.scenario.clone(), self.faults);

@@ -11,7 +11,7 @@ const PREFIX: &str = "raftlab.work.";
 const UNSAVED: &str = "-unsaved";
 
 #[derive(Default)]
-pub(super) struct Shelf {
+pub(super) struct WorkStorage {
     /// The open work's ID, and that work as this tab last read or wrote it.
     held: Option<(String, Work)>,
     /// What the browser would not store, or is not to. It lasts as long as the tab.
@@ -88,7 +88,7 @@ fn ask_to_persist() -> Result<(), JsValue> {
     Ok(())
 }
 
-impl Shelf {
+impl WorkStorage {
     pub fn load(&self, id: &str) -> Result<Work, String> {
         if let Some(work) = self.unstored.get(id) {
             return Ok(work.clone());

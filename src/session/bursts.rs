@@ -5,21 +5,21 @@ use crate::scenario::Time;
 use crate::trace::{Cursor, Event, Record, View};
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Beat {
+pub(super) struct Burst {
     pub start: Cursor,
     /// Whether it is more than heartbeats, timers and disks.
     pub is_news: bool,
 }
 
-fn begins_a_beat(event: &Event) -> bool {
+fn begins_a_burst(event: &Event) -> bool {
     matches!(
         event,
         Event::Delivered(_) | Event::Dropped(..) | Event::TimedOut { .. } | Event::Statement(_)
     )
 }
 
-/// Moves past the next beat, if the trace has one by `limit`.
-pub(super) fn take(view: &mut View, run: &Run, limit: Time) -> Option<Beat> {
+/// Moves past the next burst, if the trace has one by `limit`.
+pub(super) fn take(view: &mut View, run: &Run, limit: Time) -> Option<Burst> {
     let start = view.state.cursor;
     let first = view.step_if(&run.trace, |next| next.time <= limit)?;
     let has_news = |view: &View, record: &Record| match record.event {
@@ -34,23 +34,23 @@ pub(super) fn take(view: &mut View, run: &Run, limit: Time) -> Option<Beat> {
         is_news |= has_news(view, &record);
     }
     is_news |= run.story.until(view.state.cursor).last().is_some_and(|line| line.cursor > start);
-    Some(Beat { start, is_news })
+    Some(Burst { start, is_news })
 }
 
-/// Moves past the next event if it belongs to the current beat.
+/// Moves past the next event if it belongs to the current burst.
 pub(super) fn step_within(view: &mut View, run: &Run) -> Option<Record> {
     let now = view.state.time;
-    view.step_if(&run.trace, |next| next.time == now && !begins_a_beat(&next.event))
+    view.step_if(&run.trace, |next| next.time == now && !begins_a_burst(&next.event))
 }
 
-/// The end of the latest beat with news that ends before `cursor`, looking back at most `events`.
+/// The end of the latest burst with news that ends before `cursor`, looking back at most `events`.
 pub(super) fn news_before(run: &Run, cursor: Cursor, events: Cursor) -> Option<Cursor> {
     let mut view = run.trace.view(cursor.saturating_sub(events));
     let mut found = None;
-    while let Some(beat) =
+    while let Some(burst) =
         take(&mut view, run, Time(u64::MAX)).filter(|_| view.state.cursor < cursor)
     {
-        found = if beat.is_news { Some(view.state.cursor) } else { found };
+        found = if burst.is_news { Some(view.state.cursor) } else { found };
     }
     found
 }
