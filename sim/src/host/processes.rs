@@ -36,7 +36,7 @@ impl<H: Host> Processes<H> {
         processes
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle(&mut self, world: &mut World, node: NodeId, input: Input) {
         let prompt = Self::IS_OBSERVED.then(|| Prompt::of(&input, world.disk(node)));
         if Self::IS_OBSERVED && !watch::enter(node, callback(&input)) {
@@ -127,7 +127,7 @@ impl<H: Host> Processes<H> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn dispatch<H: Host>(host: &mut Option<Box<H>>, input: Input, io: &mut Io<H>) -> Result {
     let Some(host) = host else {
         assert!(matches!(input, Input::Boot), "a process boots before anything else reaches it");

@@ -3,11 +3,11 @@
 use super::{Message, MessageId};
 use crate::scenario::Time;
 use std::collections::{BTreeMap, btree_map};
-use std::iter::Chain;
+use std::iter::{Chain, Flatten};
 use std::slice;
 
-/// Nearly every message lands before this many more are under way.
-const RECENT: usize = 16;
+/// Nearly every message lands before this many more are sent.
+const RECENT: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flight {
@@ -25,26 +25,31 @@ pub enum Transit {
     Queued,
 }
 
-/// A map by ID. A short list is much quicker than a tree, which only takes what overflows it.
+/// A map by ID. A small ring is much quicker than a tree, which only takes what outstays it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Flights {
     older: BTreeMap<MessageId, Flight>,
-    recent: Vec<Flight>,
+    /// Each of the latest messages is at its ID modulo the length.
+    recent: [Option<Flight>; RECENT],
+    next: MessageId,
 }
+
+type Places<'a> = slice::Iter<'a, Option<Flight>>;
+type Values<'a> =
+    Chain<btree_map::Values<'a, MessageId, Flight>, Flatten<Chain<Places<'a>, Places<'a>>>>;
 
 impl Flights {
     pub fn len(&self) -> usize {
-        self.older.len() + self.recent.len()
+        self.older.len() + self.recent.iter().flatten().count()
     }
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    pub fn values(
-        &self,
-    ) -> Chain<btree_map::Values<'_, MessageId, Flight>, slice::Iter<'_, Flight>> {
-        self.older.values().chain(&self.recent)
+    pub fn values(&self) -> Values<'_> {
+        let (newest, oldest) = self.recent.split_at(place(self.next));
+        self.older.values().chain(oldest.iter().chain(newest).flatten())
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &MessageId> {
@@ -52,29 +57,34 @@ impl Flights {
     }
 
     pub fn get(&self, id: &MessageId) -> Option<&Flight> {
-        self.recent.iter().find(|flight| flight.id == *id).or_else(|| self.older.get(id))
+        let recent = self.recent[place(*id)].as_ref().filter(|flight| flight.id == *id);
+        recent.or_else(|| self.older.get(id))
     }
 
+    #[inline(always)]
     pub(super) fn push(&mut self, newest: Flight) {
-        if self.recent.len() == RECENT {
-            self.older.extend(self.recent.drain(..).map(|flight| (flight.id, flight)));
+        let slot = &mut self.recent[place(newest.id)];
+        if let Some(old) = slot {
+            self.older.insert(old.id, *old);
         }
-        self.recent.push(newest);
+        (*slot, self.next) = (Some(newest), newest.id + 1);
     }
 
     pub(super) fn divert(&mut self, id: MessageId, transit: Transit) {
-        let recent = self.recent.iter_mut().find(|flight| flight.id == id);
+        let recent = self.recent[place(id)].as_mut().filter(|flight| flight.id == id);
         if let Some(flight) = recent.or_else(|| self.older.get_mut(&id)) {
             flight.transit = transit;
         }
     }
 
+    #[inline(always)]
     pub(super) fn remove(&mut self, id: MessageId) -> Option<Flight> {
-        match self.recent.iter().position(|flight| flight.id == id) {
-            Some(place) => Some(self.recent.remove(place)),
-            None => self.older.remove(&id),
-        }
+        self.recent[place(id)].take_if(|flight| flight.id == id).or_else(|| self.older.remove(&id))
     }
+}
+
+fn place(id: MessageId) -> usize {
+    id as usize % RECENT
 }
 
 impl std::ops::Index<&MessageId> for Flights {

@@ -1,6 +1,7 @@
 //! Keeps events packed behind keyframes, and rebuilds the state at any place among them.
 
-use super::{Event, Record, State, Trace, packing};
+use super::packing::{self, Packed};
+use super::{Event, Record, State, Trace};
 use crate::limits;
 use crate::scenario::Time;
 use std::collections::VecDeque;
@@ -21,8 +22,8 @@ struct Segment {
     time: Time,
     /// The state at its start. Of dropped segments only the first two keep it, as stand-ins.
     keyframe: Option<Box<State>>,
-    /// Each event with the time since the one before. Empty once dropped.
-    packed: Vec<u8>,
+    /// Empty once dropped.
+    packed: Packed,
     bytes: usize,
 }
 
@@ -45,16 +46,17 @@ impl Default for History {
 }
 
 impl History {
+    #[inline(always)]
     pub fn push(&mut self, before: &State, time: Time, event: &Event) {
         if self.budget == 0 {
             return;
         }
-        let is_full = self.segments.last().is_some_and(|last| last.packed.len() > SEGMENT_BYTES);
-        if before.cursor == self.next_keyframe || is_full {
+        let is_full = |last: &Segment| last.packed.bytes().len() > SEGMENT_BYTES;
+        if before.cursor == self.next_keyframe || self.segments.last().is_some_and(is_full) {
             self.start_segment(before);
         }
         if let Some(Segment { packed, .. }) = self.segments.last_mut() {
-            packing::pack(packed, time - before.time, event);
+            packed.push(time - before.time, event);
         }
     }
 
@@ -62,7 +64,7 @@ impl History {
     fn start_segment(&mut self, keyframe: &State) {
         if let Some(full) = self.segments.last_mut() {
             full.packed.shrink_to_fit();
-            full.bytes += full.packed.len();
+            full.bytes += full.packed.bytes().len();
             self.bytes += full.bytes;
         }
         while self.bytes > self.budget && self.drop_farthest() {}
@@ -73,7 +75,7 @@ impl History {
             cursor: keyframe.cursor,
             time: keyframe.time,
             keyframe: Some(Box::new(keyframe.clone())),
-            packed: Vec::with_capacity(16 * SEGMENT_EVENTS as usize),
+            packed: Packed::with_capacity(16 * SEGMENT_EVENTS as usize),
             bytes: weight * WEIGHT_BYTES,
         });
         self.kept.push_back(self.segments.len() - 1);
@@ -92,7 +94,7 @@ impl History {
             return false;
         };
         let segment = &mut self.segments[place];
-        segment.packed = Vec::new();
+        segment.packed = Packed::default();
         segment.keyframe.take_if(|_| place > 1);
         self.bytes -= segment.bytes;
         true
@@ -119,7 +121,7 @@ impl View {
         if next.is_some_and(|next| next.cursor == self.state.cursor) {
             (self.segment, self.offset) = (self.segment + 1, 0);
         }
-        let packed = segments.get(self.segment)?.packed.get(self.offset..)?;
+        let packed = segments.get(self.segment)?.packed.bytes().get(self.offset..)?;
         let ((gap, event), rest) = packing::unpack(packed)?;
         let (cursor, time) = (self.state.cursor + 1, self.state.time + gap);
         Some((Record { cursor, time, event }, packed.len() - rest.len()))

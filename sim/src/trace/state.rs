@@ -296,6 +296,7 @@ impl State {
         }
     }
 
+    #[inline(always)]
     fn land(&mut self, id: MessageId, fate: Option<Fate>) {
         self.landed = self.flights.remove(id).map(|flight| (flight, fate));
         self.landed_at = self.cursor;

@@ -95,7 +95,7 @@ impl World {
     }
 
     /// Moves time on to whatever happens next, and does the world's part of it.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self) -> Due {
         let Some(action) = self.scheduler.pop() else {
             return Due::Nothing;
@@ -121,7 +121,7 @@ impl World {
     }
 
     /// The hardware goes on under a paused process.
-    #[inline]
+    #[inline(always)]
     fn work(&mut self, id: NodeId, work: Work) -> Due {
         let node = &mut self.nodes[id.slot()];
         let input = match work {
@@ -140,7 +140,7 @@ impl World {
     }
 
     /// Lets an input through to a process that is awake, and keeps it for one that is paused.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, id: NodeId, input: Input) -> Due {
         let node = &mut self.nodes[id.slot()];
         match &mut node.paused {
@@ -243,7 +243,7 @@ impl World {
 /// The network.
 impl World {
     /// Puts a message in the outbox, where it waits for [`World::flush`].
-    #[inline]
+    #[inline(always)]
     pub fn post<M: Clone + 'static>(
         &mut self,
         (from, to): (NodeId, NodeId),
@@ -265,7 +265,7 @@ impl World {
     /// # Panics
     ///
     /// If it was posted with another type.
-    #[inline]
+    #[inline(always)]
     pub fn open<M: 'static>(&mut self, envelope: &mut Envelope) -> M {
         self.network.deliver(&mut self.scheduler, envelope);
         envelope.take()

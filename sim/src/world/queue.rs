@@ -1,47 +1,70 @@
 //! What happens next: by time, and at equal times in the order queued.
 
 use crate::scenario::Time;
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 pub(super) struct Queue<T> {
     /// Goes before everything timed.
     immediate: VecDeque<T>,
-    timed: BinaryHeap<Timed<T>>,
+    /// The heap moves its elements often, so the items themselves lie still in `slots`.
+    timed: BinaryHeap<Reverse<Turn>>,
     /// Far-off items that come in order, and would only make the heap deeper.
-    distant: VecDeque<Timed<T>>,
-    pushed: u64,
+    distant: VecDeque<Turn>,
+    slots: Vec<Option<T>>,
+    free: Vec<u32>,
+    pushed: u32,
 }
 
-struct Timed<T> {
-    order: (Time, u64),
-    item: T,
+/// An item's time, its number in the order of pushing, and its slot. As one wide number they are
+/// compared with no branch to mispredict.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn(u128);
+
+impl Turn {
+    const NEVER: Turn = Turn(u128::MAX);
+
+    fn time(self) -> Time {
+        Time((self.0 >> 64) as u64)
+    }
+
+    fn slot(self) -> u32 {
+        self.0 as u32
+    }
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Queue<T> {
-        Queue {
-            immediate: VecDeque::new(),
-            timed: BinaryHeap::new(),
-            distant: VecDeque::new(),
-            pushed: 0,
-        }
+        let (immediate, timed, distant, slots, free) = Default::default();
+        Queue { immediate, timed, distant, slots, free, pushed: 0 }
     }
 }
 
 impl<T> Queue<T> {
+    #[inline]
+    fn keep(&mut self, time: Time, item: T) -> Turn {
+        self.pushed = self.pushed.checked_add(1).expect("a run has far fewer steps");
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() as u32 - 1
+        });
+        // The slot is empty, and saying so spares the hot path a destructor.
+        std::mem::forget(self.slots[slot as usize].replace(item));
+        Turn(u128::from(time.0) << 64 | u128::from(self.pushed) << 32 | u128::from(slot))
+    }
+
     pub fn push(&mut self, time: Time, item: T) {
-        self.pushed += 1;
-        self.timed.push(Timed { order: (time, self.pushed), item });
+        let turn = self.keep(time, item);
+        self.timed.push(Reverse(turn));
     }
 
     /// The same as [`Queue::push`], and quicker for items that all have the same long delay.
     pub fn push_distant(&mut self, time: Time, item: T) {
-        if self.distant.back().is_some_and(|last| last.order.0 > time) {
+        if self.distant.back().is_some_and(|last| last.time() > time) {
             return self.push(time, item);
         }
-        self.pushed += 1;
-        self.distant.push_back(Timed { order: (time, self.pushed), item });
+        let turn = self.keep(time, item);
+        self.distant.push_back(turn);
     }
 
     pub fn push_immediate(&mut self, item: T) {
@@ -56,43 +79,33 @@ impl<T> Queue<T> {
         self.immediate.len() + self.timed.len() + self.distant.len()
     }
 
-    pub fn next_time(&self, now: Time) -> Option<Time> {
-        match self.has_immediate() {
-            true => Some(now),
-            false => self.timed.peek().max(self.distant.front()).map(|next| next.order.0),
-        }
+    #[inline]
+    fn next_turn(&self) -> Turn {
+        let timed = self.timed.peek().map_or(Turn::NEVER, |next| next.0);
+        timed.min(self.distant.front().copied().unwrap_or(Turn::NEVER))
     }
 
+    #[inline]
+    pub fn next_time(&self, now: Time) -> Option<Time> {
+        if self.has_immediate() {
+            return Some(now);
+        }
+        Some(self.next_turn()).filter(|turn| *turn != Turn::NEVER).map(Turn::time)
+    }
+
+    #[inline(always)]
     pub fn pop(&mut self, now: Time) -> Option<(Time, T)> {
         if let Some(item) = self.immediate.pop_front() {
             return Some((now, item));
         }
-        let next = self.distant.pop_front_if(|distant| Some(&*distant) > self.timed.peek());
-        next.or_else(|| self.timed.pop()).map(|next| (next.order.0, next.item))
+        let turn = self.next_turn();
+        if self.distant.pop_front_if(|distant| *distant == turn).is_none() {
+            self.timed.pop()?;
+        }
+        self.free.push(turn.slot());
+        Some((turn.time(), self.slots[turn.slot() as usize].take()?))
     }
 }
-
-impl<T> Ord for Timed<T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        // One wide comparison has no branch to mispredict.
-        let key = |(time, number): (Time, u64)| u128::from(time.0) << 64 | u128::from(number);
-        key(other.order).cmp(&key(self.order))
-    }
-}
-
-impl<T> PartialOrd for Timed<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> PartialEq for Timed<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.order == other.order
-    }
-}
-
-impl<T> Eq for Timed<T> {}
 
 #[cfg(test)]
 mod tests {

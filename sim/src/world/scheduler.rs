@@ -90,7 +90,7 @@ impl Scheduler {
     }
 
     /// Moves the clock to the next action.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Action> {
         let (time, action) = self.queue.pop(self.now)?;
         self.now = time;

@@ -110,7 +110,7 @@ impl<M: Clone + 'static> Body for Option<M> {
 const WRONG_TYPE: &str = "a message is read once, and as the type that it was sent with";
 
 impl Envelope {
-    #[inline]
+    #[inline(always)]
     pub(in crate::world) fn new<M: Clone + 'static>(
         from: NodeId,
         to: NodeId,
@@ -149,7 +149,7 @@ impl Envelope {
         body.downcast_ref::<Option<M>>().and_then(Option::as_ref).expect(WRONG_TYPE)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::world) fn take<M: 'static>(&mut self) -> M {
         let body: &mut dyn Any = &mut self.0.body;
         body.downcast_mut::<Option<M>>().and_then(Option::take).expect(WRONG_TYPE)
