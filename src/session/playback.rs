@@ -87,7 +87,8 @@ impl Session {
                 break;
             };
             halt = self.halt_in(burst);
-            if halt.is_some() || speed == Speed::Auto && burst.is_news && self.slows_down(burst, pace)
+            if halt.is_some()
+                || speed == Speed::Auto && burst.is_news && self.slows_down(burst, pace)
             {
                 break;
             }
@@ -206,7 +207,8 @@ impl Session {
         let limit = (self.time + STEP_INTO_THE_UNKNOWN).max(self.run.now());
         let most_work = self.work_done() + 5 * WORK_PER_FRAME;
         for _ in 0..BURSTS_PER_STEP {
-            if self.work_done() > most_work || self.take_burst(limit).is_none_or(|burst| burst.is_news)
+            if self.work_done() > most_work
+                || self.take_burst(limit).is_none_or(|burst| burst.is_news)
             {
                 break;
             }

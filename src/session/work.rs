@@ -53,7 +53,10 @@ pub enum WorkError {
 
 impl Branch {
     pub fn playhead(&self) -> Playhead {
-        Playhead { time: Time(self.playhead_us).min(limits::RUN_TIME), bursts: self.playhead_bursts }
+        Playhead {
+            time: Time(self.playhead_us).min(limits::RUN_TIME),
+            bursts: self.playhead_bursts,
+        }
     }
 }
 

@@ -38,8 +38,8 @@ fn reloaded(session: &Session) -> Session {
 }
 
 fn followed_link(session: &Session) -> Session {
-    let (link, beats) = Link::parse_within(&session.link_fragment().unwrap()).unwrap().unwrap();
-    let mut session = reopened(&Work::at(&link.text, Playhead { time: link.playhead, beats }));
+    let (link, bursts) = Link::parse_within(&session.link_fragment().unwrap()).unwrap().unwrap();
+    let mut session = reopened(&Work::at(&link.text, Playhead { time: link.playhead, bursts }));
     catch_up(&mut session);
     session
 }

@@ -4,7 +4,7 @@
 //! views or [`raftlab::run::start`] anywhere else brings its code back into the first download.
 
 use crate::access::Spoken;
-use crate::diagnose::{DiagnosisState, Diagnose};
+use crate::diagnose::{Diagnose, DiagnosisState};
 use crate::diagram::Diagram;
 use crate::editor::{self, Editor};
 use crate::etcd::{Exits, Terminal};

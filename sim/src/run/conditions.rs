@@ -156,7 +156,7 @@ impl Run {
             }
             Condition::Exited(node, code) => {
                 let latest = state.server(state.latest_process(self.look_up(node)?));
-                latest.and_then(|etcd| etcd.exit_code).map(u64::from) == Some(*code)
+                latest.and_then(|server| server.exit_code).map(u64::from) == Some(*code)
             }
             Condition::Not(condition) => !self.holds(condition)?,
             Condition::On(condition, node) => {

@@ -185,7 +185,7 @@ impl Run {
                 let latest = state.latest_process(id(node));
                 match state
                     .server(latest)
-                    .and_then(|etcd| Some((etcd.exit_code?, etcd.last_words.as_deref())))
+                    .and_then(|server| Some((server.exit_code?, server.last_words.as_deref())))
                 {
                     Some((code, words)) => format!(
                         "{} exited with {code}: {}",

@@ -28,7 +28,7 @@ fn sharing_leaves_the_playhead_between_two_messages_that_arrive_together() {
     let shown = session.state().clone();
     session.record_idle_time();
     catch_up(&mut session);
-    assert!(session.text().ends_with("wait 10ms\n") && session.playhead().beats == Some(1));
+    assert!(session.text().ends_with("wait 10ms\n") && session.playhead().bursts == Some(1));
     assert_eq!(followed_link(&session).state(), &shown);
 }
 

@@ -76,7 +76,12 @@ fn of_raft(session: &Session, island: Island) -> PartitionGroup {
         (false, false) => vec![format!("{} · {verdict}", count(config.voters))],
     };
     let heading = first_that_fits(island, wordings).unwrap_or(verdict.to_owned());
-    PartitionGroup { island, class: class(has_quorum, island.nodes == state.all()), heading, footing: None }
+    PartitionGroup {
+        island,
+        class: class(has_quorum, island.nodes == state.all()),
+        heading,
+        footing: None,
+    }
 }
 
 fn of_etcd(state: &State, island: Island) -> PartitionGroup {

@@ -1,10 +1,10 @@
 //! The drawing of the cluster at the playhead.
 
+mod groups;
 mod layout;
 mod links;
 mod messages;
 mod node;
-mod groups;
 
 use crate::lab::{Selection, lab, word};
 use crate::ui::svg::{self, Point};

@@ -1,7 +1,7 @@
 //! The members' logs as one history: a picture, the leaders, and every event with its line.
 
-use super::state::diagnosis_state;
 use super::findings::notes;
+use super::state::diagnosis_state;
 use super::{lanes, listing};
 use crate::ui::{heading, hue};
 use leptos::prelude::*;

@@ -1,22 +1,22 @@
 //! A pasted etcd report beside its diagnosis. The worker does the reading; only its answers are here.
 
 mod cause;
-mod state;
 mod entry;
 mod findings;
 mod history;
 mod lanes;
 mod listing;
 pub mod sharing;
+mod state;
 mod understood;
 
 pub use state::DiagnosisState;
 
 use crate::ui::{button, drawn, live, paragraph};
-use state::{Stage, View, state};
 use leptos::prelude::*;
 use raftlab::limits::{REPORT_BYTES, REPORT_FILES};
 use raftlab::trace::counted;
+use state::{Stage, View, diagnosis_state};
 
 #[component]
 pub fn Diagnose() -> impl IntoView {

@@ -64,7 +64,10 @@ pub fn page_address() -> String {
 
 impl DiagnosisState {
     pub fn provide() {
-        provide_context(DiagnosisState { replaces_names: RwSignal::new(true), ..DiagnosisState::default() });
+        provide_context(DiagnosisState {
+            replaces_names: RwSignal::new(true),
+            ..DiagnosisState::default()
+        });
     }
 
     pub(super) fn add(self, files: Vec<File>) {

@@ -1,7 +1,7 @@
 //! What was read from the report, and a way to correct the version and the number of voters.
 
-use super::state::diagnosis_state;
 use super::findings::notes;
+use super::state::diagnosis_state;
 use crate::ui::live;
 use leptos::prelude::*;
 use raftlab::report::{Corrections, Understood};

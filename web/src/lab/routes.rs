@@ -88,7 +88,7 @@ impl Lab {
             }
         } else {
             match Link::parse_within(&fragment) {
-                Some(Ok((link, beats))) => self.show_link(link, beats),
+                Some(Ok((link, bursts))) => self.show_link(link, bursts),
                 Some(Err(error)) => self.refuse(&error.to_string()),
                 None if fragment.is_empty() => {
                     self.show(Work::of(FIRST_SCENARIO, Time::ZERO), None)
@@ -118,8 +118,8 @@ impl Lab {
         self.warn(format!("{}.", capitalised(reason)));
     }
 
-    fn show_link(self, link: Link, beats: Option<u32>) {
-        let work = Work::at(&link.text, Playhead { time: link.playhead, beats });
+    fn show_link(self, link: Link, bursts: Option<u32>) {
+        let work = Work::at(&link.text, Playhead { time: link.playhead, bursts });
         if self.must_wait_for(&work) {
             return;
         }

@@ -2,15 +2,15 @@
 
 mod calls;
 mod finding;
-mod state;
 mod not_judged;
 mod plan;
 mod progress;
 mod setup;
+mod state;
 
 pub use calls::draw_calls;
-pub use state::SearchState;
 pub use not_judged::{Unjudged, verdict_badge};
+pub use state::SearchState;
 
 use leptos::prelude::*;
 

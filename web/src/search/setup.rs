@@ -1,7 +1,7 @@
 //! The form that says what to search, and starts or cancels the search.
 
-use super::state::{SearchState, Searched, Stage};
 use super::plan::{Plan, QUARRIES};
+use super::state::{SearchState, Searched, Stage};
 use crate::lab::lab;
 use crate::ui::{button, effect, live, paragraph};
 use leptos::prelude::*;

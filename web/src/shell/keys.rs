@@ -58,7 +58,9 @@ pub fn listen_for_lessons(lab: Lab, lesson_state: LessonState) {
             _ if has_control || lab.page.get_untracked() != Page::Playground => return false,
             "n" => lesson_state.next(),
             "p" => lesson_state.back(),
-            digit if let Ok(option @ 1..) = digit.parse::<usize>() => lesson_state.predict(option - 1),
+            digit if let Ok(option @ 1..) = digit.parse::<usize>() => {
+                lesson_state.predict(option - 1)
+            }
             _ => return false,
         }
         true

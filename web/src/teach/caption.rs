@@ -1,6 +1,6 @@
 //! The bar that shows the caption at the playhead, and moves from one to the next.
 
-use super::{LessonState, challenge, course, question, lesson_state};
+use super::{LessonState, challenge, course, lesson_state, question};
 use crate::ui::{classes, drawn, live, paragraph};
 use leptos::prelude::*;
 use raftlab::lesson::{Guide, StopKind};

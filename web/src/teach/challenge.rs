@@ -42,7 +42,8 @@ pub fn controls(lesson_state: LessonState, challenge: &Challenge) -> AnyView {
             lab.playing.set(!browser::prefers_stillness());
         })
     });
-    let shows_solution = Memo::new(move |_| lab.read(|it| lesson_state.guide.read().shows_solution(it)));
+    let shows_solution =
+        Memo::new(move |_| lab.read(|it| lesson_state.guide.read().shows_solution(it)));
     let (hints, count) = (challenge.hints.clone(), challenge.hints.len());
     let hint = button("Hint", move || hints_shown.update(|shown| *shown = count.min(*shown + 1)));
     let remarks = move || {

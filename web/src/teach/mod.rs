@@ -98,8 +98,8 @@ impl LessonState {
             }
         });
         let pointed = Memo::new(move |_| {
-            let is_pointing =
-                lesson_state.read(|guide, session| !guide.is_behind(session) && guide.is_at_stop(session));
+            let is_pointing = lesson_state
+                .read(|guide, session| !guide.is_behind(session) && guide.is_at_stop(session));
             (reached.get().filter(|_| is_pointing), lab.openings(), lab.read_text(|it| it.edits))
         });
         effect(move || {
@@ -108,8 +108,8 @@ impl LessonState {
         });
         // Otherwise this tab would store again what another was told to forget.
         window_event_listener(leptos::ev::storage, move |event| {
-            let is_ours =
-                lesson_state.key.read_value().as_ref().map(memory::Key::as_str) == event.key().as_deref();
+            let is_ours = lesson_state.key.read_value().as_ref().map(memory::Key::as_str)
+                == event.key().as_deref();
             if is_ours && event.new_value().is_none() {
                 lesson_state.progress.set(Progress::default());
             }

@@ -137,8 +137,9 @@ pub fn Presentation() -> impl IntoView {
     // Built afresh for each episode, so that nothing of the old lines outlives it.
     let story = drawn(move || lab.openings(), |_| view! { <Story /> }.into_any());
     let has_captions = Memo::new(move |_| lesson_state.guide.read().caption_count() > 0);
-    let class =
-        move || classes("show presenting", &[("blank", is_blank.get()), ("demo", lesson_state.is_demo())]);
+    let class = move || {
+        classes("show presenting", &[("blank", is_blank.get()), ("demo", lesson_state.is_demo())])
+    };
     view! {
         <div class=class on:click=move |_| is_blank.set(false)>
             <CaptionBar />

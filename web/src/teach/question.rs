@@ -7,8 +7,9 @@ use raftlab::lesson::StopKind;
 
 pub fn ask(lesson_state: LessonState, place: usize, options: &[String]) -> AnyView {
     let option = |(option, text): (usize, &String)| {
-        let is_picked =
-            move || (lesson_state.progress.read().predictions.get(&place) == Some(&option)).to_string();
+        let is_picked = move || {
+            (lesson_state.progress.read().predictions.get(&place) == Some(&option)).to_string()
+        };
         view! {
             <button type="button" class="option" aria-pressed=is_picked on:click=move |_| lesson_state.predict(option)>
                 <kbd aria-hidden="true">{(option + 1).to_string()}</kbd>
@@ -22,7 +23,8 @@ pub fn ask(lesson_state: LessonState, place: usize, options: &[String]) -> AnyVi
 }
 
 pub fn answer(lesson_state: LessonState, question: usize, right: &[bool]) -> AnyView {
-    let Some(StopKind::Question { options }) = lesson_state.stop(question).map(|stop| stop.kind) else {
+    let Some(StopKind::Question { options }) = lesson_state.stop(question).map(|stop| stop.kind)
+    else {
         return ().into_any();
     };
     let picked = lesson_state.progress.read().predictions.get(&question).copied();
