@@ -211,7 +211,7 @@ impl Search {
             opening.header.seed = dice.between(1, 999_999);
         }
         let mut trial = Trial::after(self.target, opening);
-        schedule::play(&mut trial, dice, self.faults);
+        schedule::play(&mut trial, number, dice, self.faults);
         recovery::demand_progress(&mut trial);
         trial
     }

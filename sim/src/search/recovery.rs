@@ -3,8 +3,8 @@
 use super::schedule::KEYS;
 use super::trial::{Trial, get};
 use crate::scenario::{
-    Condition, DiskFault, Filter, MessageAction, NodeAction, NodeIs, OnRemoval, Percent, Rate,
-    Reply, Setting, Statement, Time, Timers,
+    Comparison, Condition, Counter, DiskFault, Filter, MessageAction, NodeAction, NodeIs,
+    OnRemoval, Operand, Percent, Rate, Reply, Setting, Statement, Time, Timers,
 };
 use crate::trace::{NodeId, ProcessStatus, Transit};
 
@@ -42,7 +42,8 @@ pub(super) fn demand_progress(trial: &mut Trial) {
         }
         let put = trial.fresh_put(KEYS[0]);
         if trial.ask(put, None, false) && trial.run.holds(&ok) == Some(true) {
-            return read_everywhere(trial);
+            read_everywhere(trial);
+            return demand_a_steady_leader(trial);
         }
     }
     trial.insist(Statement::Expect(ok));
@@ -158,4 +159,36 @@ fn read_everywhere(trial: &mut Trial) {
         }
     }
     trial.attempt(Statement::Wait(trial.settings().heartbeat));
+}
+
+/// A Raft that resets its election timer at the wrong times may still serve between elections.
+fn demand_a_steady_leader(trial: &mut Trial) {
+    let (state, settings) = (trial.state(), trial.settings());
+    let longest_silence = settings.heartbeat + settings.latency.max + settings.disk_latency;
+    // A node that was removed may disturb the others, and so may links that are slow by design.
+    if settings.behavior.is_some()
+        || settings.timers == Timers::Manual
+        || longest_silence + longest_silence > settings.election_timeout
+        || !(state.awake() - state.config.members()).is_empty()
+    {
+        return;
+    }
+    // Gives the condition that the leader's term has not changed, after every timer has run out.
+    let watch = |trial: &mut Trial| {
+        let leader = trial.state().leader()?;
+        let term = Operand::Number(trial.state()[leader].raft_state.term.into());
+        trial.attempt(Statement::Wait(trial.timeouts(2)));
+        Some(Condition::Compare(trial.name(leader), Counter::Term, Comparison::Equal, term))
+    };
+    if watch(trial).is_some_and(|is_steady| trial.run.holds(&is_steady) == Some(true)) {
+        return;
+    }
+    // What a fault has delayed may cause an election, until the longest delay is over.
+    trial.attempt(Statement::Wait(trial.timeouts(PATIENCE / 2)));
+    settle(trial);
+    let caption = "Nothing has been broken for a long time, so nobody should start an election.";
+    trial.attempt(Statement::Say(caption.to_owned()));
+    if let Some(is_steady) = watch(trial) {
+        trial.insist(Statement::Expect(is_steady));
+    }
 }

@@ -7,6 +7,7 @@ mod injections;
 mod membership;
 mod messages;
 mod moments;
+mod succession;
 
 pub(super) use clients::KEYS;
 
@@ -81,7 +82,7 @@ struct Schedule<'a> {
     dismissed: NodeSet,
 }
 
-pub(super) fn play(trial: &mut Trial, mut dice: Dice, faults: Faults) {
+pub(super) fn play(trial: &mut Trial, number: u64, mut dice: Dice, faults: Faults) {
     let mix = Mix::draw(&mut dice, faults, trial.settings().host);
     let mut schedule = Schedule {
         trial,
@@ -93,6 +94,9 @@ pub(super) fn play(trial: &mut Trial, mut dice: Dice, faults: Faults) {
         repairs: Vec::new(),
         dismissed: NodeSet::default(),
     };
+    if succession::is_due(number, schedule.trial, faults) {
+        return schedule.play_succession();
+    }
     while schedule.round < schedule.mix.rounds && schedule.trial.failure().is_none() {
         schedule.play_round();
     }
