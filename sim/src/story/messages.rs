@@ -36,7 +36,13 @@ pub fn label(message: &Message) -> String {
 pub fn describe(trace: &Trace, message: &Message) -> String {
     let Message { term, index, log_term, commit, entries, .. } = *message;
     let call = message.call.map(|call| trace.call_label(call)).unwrap_or_default();
+    let knows_rules = trace.settings.behavior.is_some();
     let says = match (message.kind, message.reject) {
+        // In the paper, an append is also refused for its term, and a heartbeat is an append.
+        (Kind::AppendResponse, Some(_)) if !knows_rules => {
+            format!("I am in term {term}, and I refuse your append.")
+        }
+        (Kind::Heartbeat, _) if !knows_rules => format!("I still lead term {term}."),
         (Kind::Append, _) if entries > 0 => format!(
             "Add {} if your #{index} is of term {log_term}. I have committed up to #{commit}.",
             span(index + 1, index + entries)

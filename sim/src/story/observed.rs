@@ -5,7 +5,7 @@ use super::replication::contents;
 use super::words::tally;
 use super::{Line, Scene, Topic};
 use crate::scenario::MessageKind;
-use crate::trace::{Event, Index, NodeId, NodeSet, Payload, RaftState, Role};
+use crate::trace::{CallResult, Event, Index, NodeId, NodeSet, Payload, RaftState, Role, Term};
 
 pub(super) fn tell(scene: Scene, event: &Event) -> Option<Line> {
     let (trace, state) = (scene.trace, scene.state);
@@ -47,7 +47,15 @@ pub(super) fn tell(scene: Scene, event: &Event) -> Option<Line> {
         Event::Answered { call, outcome } if !trace.calls[call].background => {
             let (label, node) = (trace.call_label(call), trace.calls[call].node);
             let at = node.map(|node| format!(" at {}", scene.name(node))).unwrap_or_default();
-            let text = format!("“{label}”{at} ends: {}.", trace.outcome_label(Some(outcome)));
+            let ending = match outcome {
+                CallResult::Done => "succeeds".to_owned(),
+                CallResult::Refused(_) => "is refused".to_owned(),
+                CallResult::TimedOut => "times out".to_owned(),
+                CallResult::Read(_) => {
+                    trace.outcome_label(Some(outcome)).replacen('→', "returns", 1)
+                }
+            };
+            let text = format!("“{label}”{at} {ending}.");
             scene.line(Topic::Client, node.into_iter().collect(), text, "")
         }
         _ => super::tell_of_world(scene, event),
@@ -64,8 +72,7 @@ fn drops(scene: Scene, id: NodeId, first: Index, sequel: &str) -> Option<Line> {
 fn changes_state(scene: Scene, id: NodeId, new: RaftState) -> Option<Line> {
     let (node, name, term) = (&scene.state[id], scene.name(id), new.term);
     let old = node.raft_state;
-    let (last_term, index) = scene.trace.logs.freshness(node.log.last);
-    let log = format!("Its log ends at #{index} of term {last_term}.");
+    let log = format!("Its log {}.", log_end(scene.trace.logs.freshness(node.log.last)));
     let is_new = (old.role, old.term) != (new.role, term);
     let (topic, text, why) = match (new.role, new.vote) {
         (Role::Leader, _) if is_new => {
@@ -83,15 +90,17 @@ fn changes_state(scene: Scene, id: NodeId, new: RaftState) -> Option<Line> {
         (_, Some(vote)) if (old.vote, old.term) != (new.vote, term) => {
             let request =
                 scene.message_to(id).filter(|message| message.kind == MessageKind::Vote)?;
-            let why = format!(
-                "{log} The candidate's ends at #{} of term {}.",
-                request.index, request.log_term
-            );
+            let why =
+                format!("{log} The candidate's {}.", log_end((request.log_term, request.index)));
             (Topic::Vote, format!("{name} votes for {} in term {term}.", scene.name(vote)), why)
         }
         _ => return None,
     };
     scene.about(topic, id, text, why)
+}
+
+fn log_end((term, index): (Term, Index)) -> String {
+    if index == 0 { "is empty".to_owned() } else { format!("ends at #{index} of term {term}") }
 }
 
 fn commits(scene: Scene, id: NodeId, index: Index) -> Option<Line> {
