@@ -40,6 +40,8 @@
 #[doc(hidden)]
 pub mod etcd;
 #[doc(hidden)]
+pub mod figure2;
+#[doc(hidden)]
 pub mod host;
 #[doc(hidden)]
 pub mod lesson;

@@ -74,7 +74,7 @@
 //! | `state-machine-safety` | All nodes apply the same entry at each index, and none drops what it has committed. |
 //! | `durability` | A leader commits only what a majority can have on disk. |
 //! | `linearizability` | Clients' calls fit one order that respects real time. |
-//! | `no-progress` | Once every fault is mended, all nodes start and catch up, and a write succeeds. |
+//! | `no-progress` | Once every fault is mended, all nodes start and catch up, a write succeeds, and the leader stays. |
 //! | `panic` | No host panics, or returns an error while its disk is sound. |
 //! | `loop` | Every callback returns, and lets time pass. |
 //! | `non-determinism` | The same scenario gives the same run. |

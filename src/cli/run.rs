@@ -70,17 +70,14 @@ pub fn main(arguments: &Arguments) -> Verdict {
 fn heading(run: &Run) -> String {
     let header = &run.scenario.header;
     let title = header.title.as_ref().map(|title| format!("{title}\n")).unwrap_or_default();
-    let mistake = header
-        .settings()
-        .each()
-        .find_map(raftlab::host::Mistake::of)
-        .map(|mistake| format!(", with the deliberate mistake {mistake}"));
-    let model = raftlab::etcd::version_of(&header.settings())
+    let settings = header.settings();
+    let mistake = settings.mistakes().map(|it| format!(", with the deliberate mistake {it}"));
+    let model = raftlab::etcd::version_of(&settings)
         .map(|version| format!("A model of etcd {version} on "));
     let model = model.unwrap_or_default();
     format!(
         "{title}{model}{}, seed {}{}\n",
-        raftlab::host::LIBRARY,
+        raftlab::run::raft_name(&settings),
         header.seed,
         mistake.unwrap_or_default()
     )

@@ -6,7 +6,10 @@ pub mod link;
 pub use file::{decode, decode_checked, is_scenario};
 pub use raftlab_sim::scenario::*;
 
-const DIALECT: Dialect = &[&crate::host::PROFILE, &crate::etcd::PROFILE];
+use crate::figure2::Figure2;
+use raftlab_sim::Host;
+
+const DIALECT: Dialect = &[&crate::host::PROFILE, &crate::etcd::PROFILE, &Figure2::PROFILE];
 
 pub fn parse(text: &str) -> Result<Scenario, ParseError> {
     Scenario::parse(text, DIALECT)

@@ -22,8 +22,17 @@ pub fn causes() -> Vec<Cause> {
 }
 
 pub fn explanation(finding: &Finding) -> &str {
-    const UNKNOWN: &str = "This is none of the known surprises of raft-rs 0.7.";
-    finding.cause.as_ref().map_or(UNKNOWN, |cause| &cause.explanation)
+    if let Some(cause) = &finding.cause {
+        return &cause.explanation;
+    }
+    let settings = crate::scenario::parse(&finding.scenario).map(|it| it.header.settings());
+    match settings.ok().filter(|settings| !crate::run::uses_raft_rs(settings)) {
+        None => "This is none of the known surprises of raft-rs 0.7.",
+        Some(settings) if settings.mistakes().is_some() => {
+            "The nodes run Figure 2 of the paper, without a rule that the header switches off."
+        }
+        Some(_) => "The nodes run Figure 2 of the paper, with all its rules on.",
+    }
 }
 
 /// The finding's run under a caption that explains it. A violation announces itself.

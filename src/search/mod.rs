@@ -28,11 +28,12 @@ impl Target for OwnHosts {
     }
 
     fn evident_cause(&self, trial: &Trial) -> Option<Cause> {
-        cause::evident(trial)
+        run::uses_raft_rs(trial.settings()).then(|| cause::evident(trial))?
     }
 
     fn cause(&self, trial: &Trial) -> Option<Cause> {
-        cause::evident(trial).or_else(|| cause::by_elimination(trial))
+        let known = || cause::evident(trial).or_else(|| cause::by_elimination(trial));
+        run::uses_raft_rs(trial.settings()).then(known)?
     }
 
     fn join(&self, trial: &Trial, node: NodeId) -> Option<Statement> {

@@ -80,7 +80,7 @@ impl Session {
             plain(self.title()),
             self.time().clock(),
             plain(&status.to_string()),
-            crate::host::LIBRARY,
+            crate::run::raft_name(&self.trace().settings),
             advice.unwrap_or_default(),
             fenced(self.text()),
         )

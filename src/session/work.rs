@@ -125,18 +125,20 @@ impl Work {
         texts
     }
 
-    /// Whether nothing in it has captions or is of an etcd cluster, nor can be after an Undo.
+    /// Whether nothing in it has captions or runs any but the built-in host, even after an Undo.
     pub fn is_plain(&self) -> bool {
         let tells = |step: &Step| matches!(step.statement, Statement::Say(_) | Statement::Teach(_));
         let is_plain = |it: Scenario| {
-            crate::etcd::version_of(&it.header.settings()).is_none() && !it.steps.iter().any(tells)
+            crate::run::is_builtin(&it.header.settings()) && !it.steps.iter().any(tells)
         };
         // Parsing every step of Undo would take too long, so the mere word counts there.
-        let names_etcd =
-            |text: &&str| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"etcd"));
+        let names_host = |text: &&str| {
+            let text = text.to_ascii_lowercase();
+            text.contains("etcd") || text.contains("figure-2")
+        };
         let History { undo, redo } = History::stored_in(self);
         self.texts().iter().all(|text| crate::scenario::parse(text).map_or(true, is_plain))
-            && ![undo, redo].concat().iter().any(|step| step.texts().iter().any(names_etcd))
+            && ![undo, redo].concat().iter().any(|step| step.texts().iter().any(names_host))
     }
 
     /// Whether it has nothing that `other` lacks, playheads aside.

@@ -11,6 +11,7 @@ fn scenarios_of_format_1_keep_their_digests() {
     let scenarios = [
         (include_str!("format-1/etcd.raft"), "09f5e0e123592b7c"),
         (include_str!("format-1/every-statement.raft"), "cc2e77ca23ab86c8"),
+        (include_str!("format-1/figure-2.raft"), "856dc0c83f3d96dd"),
         (include_str!("format-1/lesson.raft"), "cd72fdb5dcf425dc"),
     ];
     for (text, pinned) in scenarios {

@@ -6,6 +6,7 @@ mod command_line;
 mod etcd;
 mod etcd_chaos;
 mod etcd_terminal;
+mod figure2;
 mod fuzz;
 mod gallery;
 mod generated;

@@ -1,4 +1,4 @@
-//! The rest of the page: the model of etcd, and every view that the playground does not open on.
+//! The rest of the page: the other hosts, and every view that the playground does not open on.
 //!
 //! The build moves all that only [`load`] reaches into a module of its own. To name one of these
 //! views or [`raftlab::run::start`] anywhere else brings its code back into the first download.

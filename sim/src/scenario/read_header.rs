@@ -122,7 +122,7 @@ fn check_settings(header: &Header, written: &[SetLine], names: &Names) -> Parsed
     for (NodeSetting { setting, nodes }, words) in written {
         if let Some(reason) = host.why_unable(Ability::NodeSettings).filter(|_| !nodes.is_empty()) {
             return Err(ParseError::at(&words[3], reason));
-        } else if let Some(reason) = setting.why_refused(host) {
+        } else if let Some(reason) = setting.why_refused(host, header.dialect) {
             return Err(ParseError::at(&words[2], reason));
         }
     }

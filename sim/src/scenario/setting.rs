@@ -131,11 +131,18 @@ impl Setting {
     }
 
     /// Why the host can neither obey nor ignore it.
-    pub(super) fn why_refused(&self, host: &Profile) -> Option<String> {
+    pub(super) fn why_refused(&self, host: &Profile, dialect: Dialect) -> Option<String> {
         match self {
             _ if (host.rules.ignores)(self).is_some() => None,
             Setting::Host(name, _) if host.setting(name).is_none() => {
-                Some(format!("`{name}` is a setting of another host, and this is {}", host.name()))
+                let owner = dialect.iter().find(|other| other.setting(name).is_some())?;
+                let (selects, owner, host) =
+                    (owner.is_selected_by(self), owner.name(), host.name());
+                Some(if selects {
+                    format!("the header selects both {host} and {owner}: keep one")
+                } else {
+                    format!("`{name}` is a setting of {owner}, and this is {host}")
+                })
             }
             _ => host.why_unable(Ability::needed_to_obey(self)?),
         }

@@ -134,7 +134,10 @@ fn remark(session: &Session, id: NodeId) -> (String, bool) {
         }
         _ if !node.is_running() => format!("log to #{} on disk", node.log.last.index),
         (Role::Leader, ..) if is_outdated => return ("outdated, unaware".to_owned(), true),
-        (Role::Leader, ..) if trace.forecast(state, session.time()).obstacle(id).is_some() => {
+        (Role::Leader, ..)
+            if raftlab::run::uses_raft_rs(&trace.settings)
+                && trace.forecast(state, session.time()).obstacle(id).is_some() =>
+        {
             return ("cannot commit".to_owned(), true);
         }
         (Role::Follower, Some(leader), _) => format!("follows {}", name(leader)),

@@ -39,7 +39,7 @@ pub const KNOBS: &[Knob] = &[
         "2.3, or 3.0 to 3.6, with its own defaults. With none, plain Raft.",
     ),
     knob("seed", "Seed", &[], "Decides every timeout and delay."),
-    knob("set heartbeat", "Heartbeat", &[], "One tick of raft-rs's clock."),
+    knob("set heartbeat", "Heartbeat", &[], "One tick of a node's clock."),
     knob(
         "set election-timeout",
         "Election timeout",

@@ -85,7 +85,8 @@ fn beliefs(session: &Session, id: NodeId) -> Option<Rows> {
 }
 
 fn progress(session: &Session, id: NodeId) -> Option<Rows> {
-    let node = session.state().nodes.get(id.slot()).filter(|node| node.is_leader())?;
+    let node = session.state().nodes.get(id.slot());
+    let node = node.filter(|node| node.is_leader() && !node.progress.is_empty())?;
     let row = |member: NodeId| {
         let known = node.progress_of(member);
         vec![

@@ -56,7 +56,7 @@ pub fn rows(
         });
         let tracker = leader
             .map(|leader| &state[leader])
-            .filter(|leader| leader.config.members().contains(id));
+            .filter(|leader| leader.config.members().contains(id) && !leader.progress.is_empty());
         let progress = tracker.map(|leader| leader.progress_of(id));
         let indexes = [
             Some(node.commit),

@@ -20,14 +20,14 @@ fn badges(session: &Session) -> Vec<(&'static str, String)> {
     let (mut badges, settings) = (Vec::new(), &session.trace().settings);
     let version = raftlab::etcd::version_of(settings);
     badges.extend(version.map(|version| ("", format!("A model of etcd {version} on raft-rs"))));
-    badges.extend(
-        settings
-            .each()
-            .find_map(raftlab::host::Mistake::of)
-            .map(|it| ("warn", format!("Deliberate mistake: {it}"))),
-    );
+    let uses_raft_rs = raftlab::run::uses_raft_rs(settings);
+    badges.extend((!uses_raft_rs).then(|| ("", "Figure 2 of the paper, with no library".into())));
+    badges.extend(settings.mistakes().map(|it| ("warn", format!("Deliberate mistake: {it}"))));
     if !session.state().those(|node| node.status == ProcessStatus::Panicked).is_empty() {
-        badges.push(("bad", "raft-rs panicked".to_owned()));
+        badges.push((
+            "bad",
+            if uses_raft_rs { "raft-rs panicked" } else { "A node panicked" }.into(),
+        ));
     }
     badges.push(verdict_badge(session));
     badges

@@ -12,7 +12,7 @@ use crate::teach::{self, LessonState, lesson_state};
 use crate::ui::{Dialog, button, classes, drawn, effect, sign_button};
 use crate::{dialogs, rest};
 use leptos::prelude::*;
-use raftlab::host::LIBRARY;
+use raftlab::run::raft_name;
 use raftlab::session::Session;
 
 #[component]
@@ -67,7 +67,10 @@ fn Header(is_bare: Memo<bool>) -> impl IntoView {
         .iter()
         .map(|&(page, fragment, name)| link(page, fragment.to_owned().into(), name));
     let seed = move || {
-        lab.read_text(|session| format!("{LIBRARY} · seed {}", session.run.scenario.header.seed))
+        lab.read_text(|session| {
+            let raft = raft_name(&session.run.trace.settings);
+            format!("{raft} · seed {}", session.run.scenario.header.seed)
+        })
     };
     view! {
         <header class="top" class:bare=is_bare>

@@ -1,0 +1,547 @@
+//! Raft as Figure 2 of the paper gives it (Ongaro and Ousterhout, 2014), with no library.
+//!
+//! The names and the order are the figure's: the state, the two RPCs, and the rules for servers.
+//! After them comes what the figure leaves to the reader: stable storage, and the simulator's side.
+//! Four rules can be switched off, to see what each is for. Look for `self.rules`.
+
+use raftlab_sim::{
+    Ability, CallId, Control, Host, HostSetting, Io, LogEntry, MessageKind, MessageSummary,
+    Profile, Reply, Request, Result, Role, Status, SyncId, Timers,
+};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+/// The most entries in one AppendEntries.
+const BATCH: usize = 64;
+const FILE: &str = "raft";
+
+// ---- State
+
+/// One server.
+pub struct Figure2 {
+    // Persistent. `persist` writes these before any message that depends on them leaves.
+    current_term: u64,
+    voted_for: Option<u64>,
+    /// The paper counts from 1, so its `log[i]` is `log[i - 1]` here.
+    log: Vec<Entry>,
+
+    // Volatile.
+    commit_index: u64,
+    last_applied: u64,
+
+    // Volatile, on leaders.
+    next_index: BTreeMap<u64, u64>,
+    match_index: BTreeMap<u64, u64>,
+
+    // What the figure takes for granted.
+    id: u64,
+    peers: Vec<u64>,
+    role: Role,
+    leader_id: Option<u64>,
+    votes: BTreeSet<u64>,
+    /// Both in ticks.
+    election_elapsed: u64,
+    election_timeout: u64,
+    state_machine: BTreeMap<String, String>,
+    storage: Storage,
+    rules: Rules,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    term: u64,
+    command: Command,
+}
+
+/// Reads go through the log too, which makes them linearizable.
+#[derive(Clone, Debug, Hash)]
+struct Command {
+    call: CallId,
+    key: String,
+    /// `None` for a read.
+    value: Option<String>,
+}
+
+/// All are on, unless the scenario's header switches one off.
+struct Rules {
+    up_to_date_check: bool,
+    current_term_commit: bool,
+    persist_vote: bool,
+    consistency_check: bool,
+}
+
+/// An RPC or its result. The sender is the figure's `leaderId` or `candidateId`.
+#[derive(Clone)]
+pub struct Message {
+    term: u64,
+    body: Body,
+}
+
+#[derive(Clone)]
+enum Body {
+    AppendEntries(AppendEntries),
+    /// Results may come late or twice, so each says which entries it is about.
+    AppendEntriesResult {
+        success: bool,
+        prev_log_index: u64,
+        count: u64,
+    },
+    RequestVote {
+        last_log_index: u64,
+        last_log_term: u64,
+    },
+    RequestVoteResult {
+        vote_granted: bool,
+    },
+}
+
+#[derive(Clone)]
+struct AppendEntries {
+    prev_log_index: u64,
+    prev_log_term: u64,
+    entries: Vec<Entry>,
+    leader_commit: u64,
+}
+
+impl Figure2 {
+    fn last_log_index(&self) -> u64 {
+        self.log.len() as u64
+    }
+
+    fn log_at(&self, index: u64) -> Option<&Entry> {
+        self.log.get(index.checked_sub(1)? as usize)
+    }
+
+    /// 0 if there is no such entry.
+    fn term_at(&self, index: u64) -> u64 {
+        self.log_at(index).map_or(0, |entry| entry.term)
+    }
+
+    fn majority(&self) -> usize {
+        let servers = self.peers.len() + 1;
+        servers / 2 + 1
+    }
+
+    // ---- AppendEntries RPC
+
+    /// Returns `success`.
+    fn append_entries(&mut self, term: u64, rpc: AppendEntries) -> bool {
+        // 1. Refuse a leader of an earlier term.
+        if term < self.current_term {
+            return false;
+        }
+        // 2. Refuse unless this log has the entry that comes before the new ones (§5.3).
+        let differs = self.term_at(rpc.prev_log_index) != rpc.prev_log_term;
+        if rpc.prev_log_index > self.last_log_index() || differs && self.rules.consistency_check {
+            return false;
+        }
+        let mut index = rpc.prev_log_index;
+        for entry in rpc.entries {
+            index += 1;
+            // 3. Cut the log only where it conflicts. A late RPC may be shorter than the log.
+            if index <= self.last_log_index() && self.term_at(index) != entry.term {
+                self.log.truncate(index as usize - 1);
+                self.storage.written = self.storage.written.min(self.log.len());
+            }
+            // 4. Add what is new.
+            if index > self.last_log_index() {
+                self.log.push(entry);
+            }
+        }
+        // 5. Follow the leader's commit index, but only as far as this RPC has checked the log.
+        self.commit_index = self.commit_index.max(rpc.leader_commit.min(index));
+        true
+    }
+
+    // ---- RequestVote RPC
+
+    /// Returns `voteGranted`. `last_log` is the term and the index of the candidate's last entry.
+    fn request_vote(&mut self, term: u64, candidate_id: u64, last_log: (u64, u64)) -> bool {
+        // 1. Refuse a candidate of an earlier term.
+        if term < self.current_term {
+            return false;
+        }
+        // 2. Give one vote in a term (§5.2), and none to a log that is behind this one (§5.4.1).
+        let is_free = self.voted_for.is_none_or(|vote| vote == candidate_id);
+        let is_behind = last_log < (self.term_at(self.last_log_index()), self.last_log_index());
+        if !is_free || is_behind && self.rules.up_to_date_check {
+            return false;
+        }
+        self.voted_for = Some(candidate_id);
+        true
+    }
+
+    // ---- Rules for all servers
+
+    fn apply_committed(&mut self, io: &mut Io<Self>) {
+        while self.commit_index > self.last_applied
+            && let Some(entry) = self.log_at(self.last_applied + 1)
+        {
+            let Command { call, key, value } = entry.command.clone();
+            self.last_applied += 1;
+            // Only the server at which the client waits is heard.
+            if let Some(value) = value {
+                self.state_machine.insert(key, value);
+                io.reply(call, Reply::Done);
+            } else {
+                io.reply(call, Reply::Value(self.state_machine.get(&key).cloned()));
+            }
+        }
+    }
+
+    fn follow_later_term(&mut self, term: u64) {
+        if term > self.current_term {
+            (self.current_term, self.voted_for) = (term, None);
+            (self.role, self.leader_id) = (Role::Follower, None);
+        }
+    }
+
+    // ---- Rules for followers
+
+    fn handle(&mut self, from: u64, Message { term, body }: Message, io: &mut Io<Self>) {
+        self.follow_later_term(term);
+        match body {
+            Body::AppendEntries(rpc) => {
+                // A candidate, too, follows the leader of its term.
+                if term == self.current_term {
+                    (self.role, self.leader_id) = (Role::Follower, Some(from));
+                    self.reset_election_timer(io);
+                }
+                let (prev_log_index, count) = (rpc.prev_log_index, rpc.entries.len() as u64);
+                let success = self.append_entries(term, rpc);
+                self.send(from, Body::AppendEntriesResult { success, prev_log_index, count });
+            }
+            Body::RequestVote { last_log_index, last_log_term } => {
+                let vote_granted = self.request_vote(term, from, (last_log_term, last_log_index));
+                if vote_granted {
+                    self.reset_election_timer(io);
+                }
+                self.send(from, Body::RequestVoteResult { vote_granted });
+            }
+            // A result from an earlier term says nothing about this one.
+            _ if term < self.current_term => {}
+            Body::RequestVoteResult { vote_granted } => {
+                if vote_granted && self.role == Role::Candidate {
+                    self.count_vote(from);
+                }
+            }
+            Body::AppendEntriesResult { success, prev_log_index, count } => {
+                if self.role == Role::Leader {
+                    self.note_result(from, success, prev_log_index, count);
+                }
+            }
+        }
+    }
+
+    fn reset_election_timer(&mut self, io: &mut Io<Self>) {
+        let shortest = io.settings().election_ticks();
+        (self.election_elapsed, self.election_timeout) = (0, io.random(shortest..2 * shortest));
+    }
+
+    // ---- Rules for candidates
+
+    fn start_election(&mut self, io: &mut Io<Self>) {
+        (self.role, self.leader_id) = (Role::Candidate, None);
+        self.current_term += 1;
+        self.voted_for = Some(self.id);
+        self.reset_election_timer(io);
+        let last_log_index = self.last_log_index();
+        let last_log_term = self.term_at(last_log_index);
+        for peer in self.peers.clone() {
+            self.send(peer, Body::RequestVote { last_log_index, last_log_term });
+        }
+        self.votes.clear();
+        self.count_vote(self.id);
+    }
+
+    fn count_vote(&mut self, voter: u64) {
+        self.votes.insert(voter);
+        if self.votes.len() >= self.majority() {
+            self.become_leader();
+        }
+    }
+
+    // ---- Rules for leaders
+
+    fn become_leader(&mut self) {
+        (self.role, self.leader_id) = (Role::Leader, Some(self.id));
+        for peer in self.peers.clone() {
+            self.next_index.insert(peer, self.last_log_index() + 1);
+            self.match_index.insert(peer, 0);
+        }
+        self.replicate_to_all();
+    }
+
+    fn take_command(&mut self, command: Command) {
+        self.log.push(Entry { term: self.current_term, command });
+        self.replicate_to_all();
+    }
+
+    fn replicate_to_all(&mut self) {
+        for peer in self.peers.clone() {
+            self.replicate_to(peer);
+        }
+    }
+
+    /// Sends the entries from `nextIndex` on. If there are none, this is a heartbeat.
+    fn replicate_to(&mut self, peer: u64) {
+        let prev_log_index = self.next_index[&peer] - 1;
+        let rpc = AppendEntries {
+            prev_log_index,
+            prev_log_term: self.term_at(prev_log_index),
+            entries: self.log.iter().skip(prev_log_index as usize).take(BATCH).cloned().collect(),
+            leader_commit: self.commit_index,
+        };
+        self.send(peer, Body::AppendEntries(rpc));
+    }
+
+    fn note_result(&mut self, peer: u64, success: bool, prev_log_index: u64, count: u64) {
+        if success {
+            let matched = self.match_index[&peer].max(prev_log_index + count);
+            self.match_index.insert(peer, matched);
+            self.next_index.insert(peer, matched + 1);
+            self.advance_commit_index();
+        } else if prev_log_index > 0 && prev_log_index + 1 == self.next_index[&peer] {
+            // Step back by one and try again, unless an earlier refusal has done that already.
+            self.next_index.insert(peer, prev_log_index);
+            self.replicate_to(peer);
+        }
+    }
+
+    /// Finds the highest index `n` that a majority has on disk, and commits it if it is of the
+    /// current term. Figure 8 shows why a majority is not enough for an older entry (§5.4.2).
+    fn advance_commit_index(&mut self) {
+        let mut matched: Vec<u64> = self.match_index.values().copied().collect();
+        matched.push(self.storage.synced);
+        matched.sort_unstable();
+        let n = matched[matched.len() - self.majority()];
+        let is_current = self.term_at(n) == self.current_term;
+        if n > self.commit_index && (is_current || !self.rules.current_term_commit) {
+            self.commit_index = n;
+        }
+    }
+}
+
+// ---- Stable storage
+
+/// The file is a row of records. Each has the term, the vote, how many entries of the log stay,
+/// and the entries that follow those.
+#[derive(Default)]
+struct Storage {
+    /// The term and the vote in the latest record.
+    header: (u64, Option<u64>),
+    /// How many entries of the log the file has, and how many it had at the latest finished sync.
+    written: usize,
+    synced: u64,
+    /// The messages of the current callback, each with its recipient.
+    outbox: Vec<(u64, Message)>,
+    /// For each sync under way, the last index that it covers and the messages that wait for it.
+    syncs: VecDeque<(u64, Vec<(u64, Message)>)>,
+}
+
+impl Figure2 {
+    fn send(&mut self, to: u64, body: Body) {
+        self.storage.outbox.push((to, Message { term: self.current_term, body }));
+    }
+
+    /// Ends every callback. No message leaves until all that was written before it is synced.
+    fn finish(&mut self, io: &mut Io<Self>) -> Result {
+        self.apply_committed(io);
+        self.persist(io)?;
+        for (to, message) in self.storage.outbox.drain(..) {
+            match self.storage.syncs.back_mut() {
+                Some((_, waiting)) => waiting.push((to, message)),
+                None => io.send(to, message),
+            }
+        }
+        Ok(())
+    }
+
+    fn persist(&mut self, io: &mut Io<Self>) -> Result {
+        let header = (self.current_term, self.voted_for.filter(|_| self.rules.persist_vote));
+        let (kept, new) = self.log.split_at(self.storage.written);
+        if header == self.storage.header && new.is_empty() {
+            return Ok(());
+        }
+        let numbers = [header.0, header.1.unwrap_or(0), kept.len() as u64, new.len() as u64];
+        let mut record = numbers.map(u64::to_le_bytes).concat();
+        for Entry { term, command: Command { call, key, value } } in new {
+            record.extend([*term, (*call).into()].map(u64::to_le_bytes).concat());
+            write_text(&mut record, Some(key));
+            write_text(&mut record, value.as_deref());
+        }
+        io.disk().append(FILE, &record)?;
+        io.sync(FILE);
+        (self.storage.header, self.storage.written) = (header, self.log.len());
+        self.storage.syncs.push_back((self.last_log_index(), Vec::new()));
+        Ok(())
+    }
+
+    fn recover(&mut self, file: &mut &[u8]) -> Result {
+        while !file.is_empty() {
+            self.current_term = read_number(file)?;
+            self.voted_for = Some(read_number(file)?).filter(|id| *id != 0);
+            self.log.truncate(read_number(file)? as usize);
+            for _ in 0..read_number(file)? {
+                let (term, call) = (read_number(file)?, read_number(file)?.try_into()?);
+                let (key, value) = (read_text(file)?.ok_or("a key is missing")?, read_text(file)?);
+                self.log.push(Entry { term, command: Command { call, key, value } });
+            }
+        }
+        self.storage.header = (self.current_term, self.voted_for);
+        (self.storage.written, self.storage.synced) = (self.log.len(), self.last_log_index());
+        Ok(())
+    }
+}
+
+/// Writes the length plus one and then the bytes, or 0 for no text.
+fn write_text(record: &mut Vec<u8>, text: Option<&str>) {
+    record.extend(text.map_or(0, |text| text.len() as u64 + 1).to_le_bytes());
+    record.extend(text.unwrap_or_default().as_bytes());
+}
+
+fn read_text(file: &mut &[u8]) -> Result<Option<String>> {
+    let Some(length) = read_number(file)?.checked_sub(1) else { return Ok(None) };
+    let bytes = file.split_off(..length as usize).ok_or("the file ends in a text")?;
+    Ok(Some(String::from_utf8(bytes.to_vec())?))
+}
+
+fn read_number(file: &mut &[u8]) -> Result<u64> {
+    Ok(u64::from_le_bytes(file.split_off(..8).ok_or("the file ends in a number")?.try_into()?))
+}
+
+// ---- The simulator's side
+
+impl Host for Figure2 {
+    type Message = Message;
+
+    const PROFILE: Profile = Profile::new("the Raft of Figure 2")
+        .able_to(&[Ability::Reads, Ability::Campaign, Ability::ManualTimers])
+        .with_settings(&[
+            HostSetting::one_of("raft", "`figure-2`", &["figure-2"]),
+            HostSetting::switch("up-to-date-check", true).mistake(),
+            HostSetting::switch("current-term-commit", true).mistake(),
+            HostSetting::switch("persist-vote", true).mistake(),
+            HostSetting::switch("consistency-check", true).mistake(),
+        ])
+        .selected_by("raft");
+
+    fn boot(io: &mut Io<Self>) -> Result<Self> {
+        let settings = io.settings();
+        let mut server = Figure2 {
+            current_term: 0,
+            voted_for: None,
+            log: Vec::new(),
+            commit_index: 0,
+            last_applied: 0,
+            next_index: BTreeMap::new(),
+            match_index: BTreeMap::new(),
+            id: io.id(),
+            peers: io.voters().into_iter().filter(|id| *id != io.id()).collect(),
+            role: Role::Follower,
+            leader_id: None,
+            votes: BTreeSet::new(),
+            election_elapsed: 0,
+            election_timeout: 0,
+            state_machine: BTreeMap::new(),
+            storage: Storage::default(),
+            rules: Rules {
+                up_to_date_check: settings.is_on("up-to-date-check"),
+                current_term_commit: settings.is_on("current-term-commit"),
+                persist_vote: settings.is_on("persist-vote"),
+                consistency_check: settings.is_on("consistency-check"),
+            },
+        };
+        server.recover(&mut &io.disk().read(FILE).unwrap_or_default()[..])?;
+        server.reset_election_timer(io);
+        Ok(server)
+    }
+
+    fn tick(&mut self, io: &mut Io<Self>) -> Result {
+        if self.role == Role::Leader {
+            self.replicate_to_all();
+        } else if io.settings().timers == Timers::Auto {
+            self.election_elapsed += 1;
+            if self.election_elapsed >= self.election_timeout {
+                self.start_election(io);
+            }
+        }
+        self.finish(io)
+    }
+
+    fn receive(&mut self, from: u64, message: Message, io: &mut Io<Self>) -> Result {
+        self.handle(from, message, io);
+        self.finish(io)
+    }
+
+    fn request(&mut self, call: CallId, request: Request, io: &mut Io<Self>) -> Result {
+        match request {
+            Request::Put { key, value } if self.role == Role::Leader => {
+                self.take_command(Command { call, key, value: Some(value) });
+            }
+            Request::Get { key } if self.role == Role::Leader => {
+                self.take_command(Command { call, key, value: None });
+            }
+            _ => io.reply(call, Reply::Refused),
+        }
+        self.finish(io)
+    }
+
+    fn synced(&mut self, _: SyncId, result: std::io::Result<()>, io: &mut Io<Self>) -> Result {
+        result?;
+        let (index, waiting) = self.storage.syncs.pop_front().ok_or("no sync was under way")?;
+        self.storage.synced = index;
+        for (to, message) in waiting {
+            io.send(to, message);
+        }
+        if self.role == Role::Leader {
+            self.advance_commit_index();
+        }
+        self.finish(io)
+    }
+
+    fn control(&mut self, control: Control, io: &mut Io<Self>) -> Result {
+        if control == Control::Campaign && self.role != Role::Leader {
+            self.start_election(io);
+        }
+        self.finish(io)
+    }
+
+    fn status(&self) -> Status {
+        Status::new(self.role, self.current_term, self.voted_for, self.leader_id)
+            .with_log(self.last_log_index(), self.commit_index, self.last_applied)
+            .with_election_timer(self.election_elapsed, self.election_timeout)
+    }
+
+    fn entry(&self, index: u64) -> Option<LogEntry<'_>> {
+        let Entry { term, command } = self.log_at(index)?;
+        Some(LogEntry::new(*term, command).for_call(Some(command.call)))
+    }
+
+    fn describe(Message { term, body }: &Message) -> MessageSummary {
+        let summary = |kind| MessageSummary::new(kind, *term);
+        match *body {
+            Body::AppendEntries(ref rpc) => {
+                let is_empty = rpc.entries.is_empty();
+                summary(if is_empty { MessageKind::Heartbeat } else { MessageKind::Append })
+                    .at(rpc.prev_log_index, rpc.prev_log_term)
+                    .carrying(rpc.entries.len(), rpc.leader_commit)
+            }
+            Body::AppendEntriesResult { success: true, count: 0, .. } => {
+                summary(MessageKind::HeartbeatResponse)
+            }
+            Body::AppendEntriesResult { success: true, prev_log_index, count } => {
+                summary(MessageKind::AppendResponse).at(prev_log_index + count, 0)
+            }
+            Body::AppendEntriesResult { success: false, prev_log_index, .. } => {
+                let hint = Some(prev_log_index.saturating_sub(1));
+                summary(MessageKind::AppendResponse).at(prev_log_index, 0).rejecting(hint)
+            }
+            Body::RequestVote { last_log_index, last_log_term } => {
+                summary(MessageKind::Vote).at(last_log_index, last_log_term)
+            }
+            Body::RequestVoteResult { vote_granted } => {
+                summary(MessageKind::VoteResponse).rejecting((!vote_granted).then_some(0))
+            }
+        }
+    }
+}
