@@ -117,6 +117,11 @@ impl Run {
                     if member == leader { String::new() } else { format!("; {}", told(member)) };
                 told(leader) + &lag
             }
+            Condition::Leader | Condition::Settled
+                if trace.settings.behavior.is_none() && state.leader().is_none() =>
+            {
+                "no node is leader".to_owned()
+            }
             Condition::Leader | Condition::NoLeader | Condition::Settled => {
                 self.status().to_string().trim_end_matches('.').to_owned()
             }

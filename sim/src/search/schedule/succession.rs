@@ -1,8 +1,8 @@
 //! A run in which leader follows leader, and each reaches only some of the nodes.
 //!
-//! A Raft library has long had its bugs in this area shaken out, but a new Raft has not: logs that
-//! part in several places, a node that leads again with what it remembers of its last term, and
-//! messages of that term that turn up then. Rounds hardly ever line up enough elections for these.
+//! It makes logs that part in several places, a node that leads again with what it remembers of its
+//! last term, and messages of that term that turn up then. A new Raft often gets these wrong, and
+//! rounds hardly ever line up enough elections to reach them.
 //! Choosing a leader and a partition for each term is the idea of Twins (Bano and others, 2021).
 
 use super::{Schedule, Trial};
