@@ -3,9 +3,10 @@
 use super::apply::StateMachine;
 use super::store::Store;
 use super::wire::{self, Content, Ids, Packet};
-use super::{Identity, PROFILE, Replica, Storage, logger, report_storage, requests, wal};
+use super::{Identity, PROFILE, Replica, Storage, report_storage};
+use super::{config, logger, requests, statements, wal};
 use raft::prelude::{ConfState, Entry};
-use raftlab_sim::world::{Index, Level, NodeId, SelfReport, Tuning, World};
+use raftlab_sim::world::{Index, Level, NodeId, SelfReport, World};
 use raftlab_sim::{
     CallId, Control, Host, Io, LogEntry, MessageSummary, Profile, Request, Result, Status, SyncId,
     TimerId,
@@ -23,6 +24,9 @@ impl Builtin {
         self.replica.settle(io.world().0, &mut self.machine, sender)?;
         if self.replica.is_stopping() {
             io.stop();
+        } else if self.replica.raw.store().take_request(self.replica.raw.raft.raft_log.applied) {
+            // raft-rs asks again at the follower's next answer to a heartbeat.
+            self.machine.take_snapshot(&mut self.replica, io.world().0, false);
         }
         Ok(())
     }
@@ -39,7 +43,7 @@ impl Host for Builtin {
         let storage = storage.or_founded_by(founders(world));
         let machine = StateMachine::new(Store::from_snapshot(&storage.snapshot.data));
         let identity = Identity { group: 0, id: node.number(), ids: Ids::default() };
-        let tuning = Tuning::of(world.settings(node));
+        let tuning = config::tuning(world.settings(node));
         let replica = Replica::boot(world, node, identity, tuning, storage);
         let mut host = Builtin { replica, machine };
         host.settle(io, None)?;
@@ -82,9 +86,13 @@ impl Host for Builtin {
     }
 
     fn control(&mut self, control: Control, io: &mut Io<Self>) -> Result {
+        let (world, node) = io.world();
         match control {
-            Control::Snapshot => self.machine.take_snapshot(&mut self.replica, io.world().0, true),
-            _ => self.replica.obey(io.world().0, control),
+            Control::Snapshot => self.machine.take_snapshot(&mut self.replica, world, true),
+            Control::Statement(order) => statements::carry_out(&mut self.replica, world, order),
+            Control::SnapshotArrived(_) | Control::SnapshotLost(_)
+                if !world.settings(node).is_on(config::SNAPSHOT_REPORTS) => {}
+            _ => self.replica.obey(world, control),
         }
         self.settle(io, None)
     }

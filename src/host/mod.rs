@@ -5,12 +5,14 @@
 mod applied_calls;
 mod apply;
 mod builtin;
+mod config;
 pub(crate) mod logger;
 mod mistake;
 mod profile;
 mod replica;
 mod requests;
 mod shared_entries;
+mod statements;
 mod storage;
 mod store;
 pub(crate) mod wal;

@@ -1,6 +1,6 @@
 //! What the built-in host says about itself.
 
-use super::Mistake;
+use super::{Mistake, config, statements};
 use raftlab_sim::{Ability, Behavior, Profile, Settings};
 
 pub(crate) const PROFILE: Profile = Profile::new("the built-in host")
@@ -27,7 +27,9 @@ pub(crate) const PROFILE: Profile = Profile::new("the built-in host")
         (Ability::Addresses, "only etcd has them"),
         (Ability::WallClock, "only etcd reads a wall clock"),
     ])
-    .with_settings(&[Mistake::SETTING])
+    .with_settings(config::SETTINGS)
+    .checked_by(config::conflict)
+    .with_statements(statements::STATEMENTS)
     .behaving(behavior);
 
 pub(crate) fn behavior(settings: &Settings) -> Behavior {

@@ -41,7 +41,8 @@ pub(super) fn submit(
         let raft = &replica.raw.raft;
         let refusal = match raft.state {
             StateRole::Leader if raft.lead_transferee.is_some() => Refusal::HandingOver,
-            StateRole::Leader => Refusal::LeaderRemoved,
+            StateRole::Leader if raft.prs().get(raft.id).is_none() => Refusal::LeaderRemoved,
+            StateRole::Leader => Refusal::TooMuchUncommitted,
             _ => Refusal::NoLeader,
         };
         world.turn_away(call, refusal);

@@ -1,8 +1,11 @@
 //! A node's log, hard state and snapshot, as raft-rs reads them.
 
+use super::config::BATCH_BYTES;
+use protobuf::Message as _;
 use raft::prelude::{ConfState, Entry, HardState, Snapshot};
 use raft::{Error, GetEntriesContext, RaftState, StorageError};
 use raftlab_sim::world::{Index, LogEnd, Term};
+use std::cell::Cell;
 
 /// All that a running node has written, or all that a disk holds.
 #[derive(Clone, Default)]
@@ -13,9 +16,12 @@ pub(crate) struct Storage {
     /// The index and term just before the first entry.
     compacted: (u64, u64),
     entries: Vec<Entry>,
+    /// The index that raft-rs has asked a snapshot to reach, if the one above falls short of it.
+    requested: Cell<Option<u64>>,
 }
 
-/// A cautious guess at an entry's size on the wire, beside its data.
+/// A cautious guess at an entry's size on the wire, beside its data. It decides what fits into an
+/// append of the default size, so stored scenarios depend on it.
 const ENTRY_OVERHEAD: u64 = 16;
 
 impl Storage {
@@ -36,7 +42,7 @@ impl Storage {
     /// A snapshot in the log on disk, which the saved one may have overtaken.
     pub fn replay_snapshot(&mut self, snapshot: Snapshot) {
         self.entries.clear();
-        if snapshot.get_metadata().index > self.snapshot_index() {
+        if snapshot.get_metadata().index >= self.snapshot_index() {
             self.install(snapshot);
         }
     }
@@ -112,6 +118,12 @@ impl Storage {
         }
     }
 
+    /// Whether raft-rs has asked for a newer snapshot, and one at `applied` would do.
+    #[inline]
+    pub fn take_request(&self, applied: u64) -> bool {
+        self.requested.take().is_some_and(|index| index <= applied)
+    }
+
     pub fn set_commit(&mut self, commit: u64) {
         self.hard_state.commit = self.hard_state.commit.max(commit);
     }
@@ -136,7 +148,11 @@ impl raft::Storage for Storage {
             .ok_or(Error::Store(StorageError::Unavailable))?;
         let (limit, mut size) = (max_size.into().unwrap_or(u64::MAX), 0);
         let fitting = entries.iter().take_while(|entry| {
-            size += ENTRY_OVERHEAD + entry.data.len() as u64;
+            size += if limit < BATCH_BYTES {
+                entry.compute_size().into()
+            } else {
+                ENTRY_OVERHEAD + entry.data.len() as u64
+            };
             size <= limit
         });
         Ok(entries[..fitting.count().max(1).min(entries.len())].to_vec())
@@ -159,7 +175,11 @@ impl raft::Storage for Storage {
         Ok(self.last().0)
     }
 
-    fn snapshot(&self, _request_index: u64, _to: u64) -> raft::Result<Snapshot> {
+    fn snapshot(&self, request_index: u64, _to: u64) -> raft::Result<Snapshot> {
+        if self.snapshot_index() < request_index {
+            self.requested.set(Some(request_index));
+            return Err(Error::Store(StorageError::SnapshotTemporarilyUnavailable));
+        }
         Ok(self.snapshot.clone())
     }
 }

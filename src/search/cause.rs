@@ -15,6 +15,8 @@ use crate::trace::{Call, Cursor, NodeId, Operation, ProcessStatus, State};
 const STALE_READ: Symptom = Symptom::Violation(ViolationKind::Linearizability);
 /// Where `become_leader` asserts that the log is synced.
 const BECOME_LEADER_ASSERTION: &str = "raft.rs:1214";
+/// Where raft-rs refuses to send the answer to a vote request with term 0.
+const TERM_ZERO_CHECK: &str = "raft.rs:640";
 
 /// All that a search can name.
 pub fn causes() -> Vec<Cause> {
@@ -79,6 +81,7 @@ pub(super) fn evident(trial: &Trial) -> Option<Cause> {
         {
             &REMOVED_LEADER
         }
+        Symptom::Panic(site) if site == TERM_ZERO_CHECK => &PRIORITY_IN_TERM_ZERO,
         symptom if symptom == STALE_READ => unconfirmed_read(trial)?,
         _ => return None,
     };
@@ -188,7 +191,7 @@ impl Known {
     }
 }
 
-const KNOWN: [Known; 8] = [
+const KNOWN: [Known; 9] = [
     REUSED_CONTEXT,
     LEASE,
     REMOVED_LEADER,
@@ -196,6 +199,7 @@ const KNOWN: [Known; 8] = [
     REMOVED_LEADER_READS,
     BECOME_LEADER,
     DEMOTED_LEADER_READS,
+    PRIORITY_IN_TERM_ZERO,
     LOCAL,
 ];
 const REUSED_CONTEXT: Known = Known {
@@ -238,6 +242,11 @@ const DEMOTED_LEADER_READS: Known = Known {
     explanation: "This is a known surprise of raft-rs 0.7: like a removed leader, one that has \
         been demoted to learner keeps leading and, with one voter left, answers reads without \
         asking it. Transfer the lead before demoting the leader.",
+};
+const PRIORITY_IN_TERM_ZERO: Known = Known {
+    name: "17-priority-in-term-zero",
+    explanation: "This is a known surprise of raft-rs 0.7: a node in term 0 panics when its \
+        priority makes it refuse a pre-vote. Start every node in a term above 0.",
 };
 const LOCAL: Known = Known {
     name: "local-read",

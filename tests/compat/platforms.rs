@@ -28,6 +28,24 @@ const SCENARIOS: &[(&str, &str)] = &[
     (include_str!("../scenarios/unsynced-write-is-lost.raft"), "0c070de1cbfdf390"),
     (include_str!("../scenarios/wiped-follower-panic.raft"), "f53a2c6f187fc7ee"),
     (include_str!("../../public/scenarios/examples/3-long-log.raft"), "915da7f9e03eadfe"),
+    (include_str!("../scenarios/commit-group.raft"), "c62051d798195768"),
+    (include_str!("../scenarios/election-ticks.raft"), "311a30133868080f"),
+    (include_str!("../scenarios/hold-ready.raft"), "36ce24315ab56f5e"),
+    (include_str!("../scenarios/max-size-per-msg.raft"), "91b7bddaa367f239"),
+    (include_str!("../scenarios/max-uncommitted-size.raft"), "f96509317033a1a0"),
+    (include_str!("../scenarios/request-snapshot.raft"), "b4dde96cb3f78e2a"),
+    (
+        include_str!("../../public/scenarios/library/17-priority-in-term-zero.raft"),
+        "8310976d4c728b42",
+    ),
+    (
+        include_str!("../../public/scenarios/library/18-requested-snapshot-too-old.raft"),
+        "cb0757e1922a9298",
+    ),
+    (
+        include_str!("../../public/scenarios/library/19-batched-append-miscounts.raft"),
+        "b10340eed1b50bb9",
+    ),
 ];
 
 #[test]

@@ -15,6 +15,7 @@ mod language;
 mod lessons;
 mod limits;
 mod quorum_lost;
+mod raft_rs;
 mod report;
 mod scenarios;
 mod search;

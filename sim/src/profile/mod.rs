@@ -32,7 +32,11 @@ pub struct Profile {
     reasons: &'static [(Ability, &'static str)],
     behavior: Option<fn(&Settings) -> Behavior>,
     pub(crate) rules: Rules,
+    pub(crate) conflict: fn(&Settings) -> Option<Conflict>,
 }
+
+/// A rule that settings break together, and the settings to blame, the likeliest first.
+pub(crate) type Conflict = (String, [&'static str; 2]);
 
 /// What a host adds to the rules of the language. Each function gives a reason, or `None`.
 #[doc(hidden)]
@@ -56,6 +60,7 @@ impl Profile {
             selector: None,
             reasons: &[],
             behavior: None,
+            conflict: |_| None,
             rules: Rules { ignores: |_| None, doubts: |_, _| None, refuses: |_| None },
         }
     }
@@ -96,6 +101,11 @@ impl Profile {
     #[doc(hidden)]
     pub const fn with_rules(self, rules: Rules) -> Profile {
         Profile { rules, ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn checked_by(self, conflict: fn(&Settings) -> Option<Conflict>) -> Profile {
+        Profile { conflict, ..self }
     }
 
     /// What messages call the host.

@@ -15,6 +15,7 @@ pub struct HostSetting {
 enum Values {
     Switch { default: bool },
     Number { default: u64, min: u64, max: u64 },
+    Integer { min: i64, max: i64 },
     OneOf { what: &'static str, words: &'static [&'static str] },
     Text { what: &'static str, objection: fn(&str) -> Option<String> },
 }
@@ -32,6 +33,12 @@ impl HostSetting {
     /// Takes a whole number from `min` to `max`.
     pub const fn number(name: &'static str, default: u64, min: u64, max: u64) -> HostSetting {
         HostSetting::new(name, Values::Number { default, min, max })
+    }
+
+    /// Takes a whole number from `min` to `max`, which may be negative, and has no value by
+    /// default. The host reads it with [`Settings::get`](crate::Settings::get).
+    pub const fn integer(name: &'static str, min: i64, max: i64) -> HostSetting {
+        HostSetting::new(name, Values::Integer { min, max })
     }
 
     /// Takes one of `words`, and has no value by default. An error says that `what` was expected.
@@ -67,7 +74,7 @@ impl HostSetting {
         match self.values {
             Values::Switch { default } => Some(on_or_off(default)),
             Values::Number { default, .. } => Some(default.to_string()),
-            Values::OneOf { .. } | Values::Text { .. } => None,
+            Values::Integer { .. } | Values::OneOf { .. } | Values::Text { .. } => None,
         }
     }
 
@@ -85,6 +92,11 @@ impl HostSetting {
         match self.values {
             Values::Switch { .. } => reader.switch().map(on_or_off),
             Values::Number { min, max, .. } => Ok(reader.number_in(min, max)?.to_string()),
+            Values::Integer { min, max } => {
+                let number: i64 = reader.value("a whole number", |text| text.parse().ok())?;
+                let rule = format!("this must be from {min} to {max}");
+                reader.ensure((min..=max).contains(&number), rule).map(|()| number.to_string())
+            }
             Values::OneOf { what, words } => {
                 let word = words.iter().find(|word| reader.eat(word));
                 Ok((*word.ok_or_else(|| reader.expected(what))?).to_owned())

@@ -94,11 +94,6 @@ impl Settings {
         std::iter::once(self).chain(self.exceptions.iter().map(|(_, settings)| settings))
     }
 
-    /// Whether some node has settings of its own.
-    pub(crate) fn is_mixed(&self) -> bool {
-        !self.exceptions.is_empty()
-    }
-
     pub(crate) fn set_disk_latency(&mut self, latency: Time) {
         self.disk_latency = latency;
         for (_, settings) in &mut self.exceptions {
@@ -220,9 +215,10 @@ impl Settings {
             );
             return Some((rule, ["election-timeout", "heartbeat"]));
         }
-        (self.reads == Reads::Lease && !self.check_quorum).then(|| {
+        if self.reads == Reads::Lease && !self.check_quorum {
             let rule = "lease reads need `set check-quorum on`".to_owned();
-            (rule, ["reads", "check-quorum"])
-        })
+            return Some((rule, ["reads", "check-quorum"]));
+        }
+        (self.host.conflict)(self)
     }
 }

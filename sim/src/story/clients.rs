@@ -206,6 +206,7 @@ fn reason(refusal: Refusal) -> &'static str {
     match refusal {
         Refusal::NotServing => "does not serve clients",
         Refusal::ByServer => "will not do that",
+        Refusal::TooMuchUncommitted => "has reached its limit of uncommitted entries",
         Refusal::NodeDown => "is down",
         Refusal::NoLeader => "knows of no leader",
         Refusal::HandingOver => "is handing over the lead",

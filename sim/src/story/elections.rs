@@ -168,6 +168,11 @@ pub(super) fn judged(
             "{}. A leader must hold everything that may have been committed.",
             logs("older than")
         ),
+        (Verdict::Rejected, ..) if scene.forecast().outranks(id, request.from, request.index) => {
+            format!(
+                "Its priority is higher than {asker}'s, and {asker}'s log is no longer than its own."
+            )
+        }
         _ => UNKNOWN_CAUSE.to_owned(),
     };
     let text = match (verdict, is_pre_vote) {

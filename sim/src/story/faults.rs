@@ -94,8 +94,8 @@ fn losses(scene: Scene, id: NodeId) -> String {
         return "Its disk keeps what was synced. The others notice only that it falls silent."
             .to_owned();
     }
-    let what =
-        if scene.knows_rules() { "what it had not synced" } else { "what it cannot read back" };
+    let keeps_synced = scene.knows_rules() && !node.has_faulty_disk;
+    let what = if keeps_synced { "what it had not synced" } else { "what it cannot read back" };
     format!("It loses {what}: {}.", listed(lost))
 }
 

@@ -68,7 +68,11 @@ pub(super) fn appended(scene: Scene, id: NodeId, index: Index, entry: Entry) -> 
         format!(", and sends it to {}", scene.trace.names(recipients))
     };
     let text = format!("{name} takes {} as #{index}{sequel}.", scene.trace.entry_label(entry));
-    let why = "A leader adds a request to its own log first. It commits once a majority of the voters has acknowledged it.";
+    let why = format!(
+        "A leader adds a request to its own log first. It commits once a majority of the voters \
+         has acknowledged it{}.",
+        if node.tuning.commits_by_groups { ", and the commit groups allow it" } else { "" }
+    );
     scene.about(Topic::Replication, id, text, why)
 }
 
@@ -87,6 +91,9 @@ pub(super) fn rejected(scene: Scene, append: &Message, verdict: Verdict) -> Opti
             "It is from term {}, and {name} is already in term {}.",
             append.term, node.raft_state.term
         ),
+        _ if node.awaits_snapshot => {
+            "It has asked for a snapshot, and takes no entries until then.".to_owned()
+        }
         _ => format!(
             "The append follows #{index} of term {}, but {found}. Its answer tells {leader} to try from further back.",
             append.log_term
@@ -145,9 +152,12 @@ pub(super) fn installed(scene: Scene, id: NodeId, index: Index) -> Option<Line> 
     let text =
         format!("{} replaces its log with the leader's snapshot at #{index}.", scene.name(id));
     let last = scene.state[id].log.last.index;
-    let why = format!(
-        "Its log ended at #{last}. A leader sends a snapshot when it has dropped the entries that it would send next."
-    );
+    let cause = if scene.state[id].awaits_snapshot {
+        "It had asked for a snapshot."
+    } else {
+        "A leader sends a snapshot when it has dropped the entries that it would send next."
+    };
+    let why = format!("Its log ended at #{last}. {cause}");
     scene.about(Topic::Replication, id, text, why)
 }
 

@@ -147,6 +147,12 @@ impl Status<'_> {
             Doubt::FaultyDisks(nodes) => {
                 format!("Writes may fail: {} a faulty disk.", subject(trace, nodes, "has", "have"))
             }
+            Doubt::TooMuchUncommitted => {
+                "It may refuse a write: its uncommitted entries may be at their limit.".to_owned()
+            }
+            Doubt::CommitGroups => {
+                "Writes may time out: it commits only what two commit groups hold.".to_owned()
+            }
             Doubt::CheckQuorum => format!(
                 "It may step down before a write commits: check-quorum wants answers from a \
                  majority every {}, and they may come too late.",
@@ -250,6 +256,16 @@ impl Status<'_> {
         };
         if let Some(node) = hopefuls.iter().find(|node| forecast.may_win(*node, false)) {
             let freshness = |node: NodeId| trace.logs.freshness(state[node].log.last);
+            let last = state[node].log.last.index;
+            let higher = reached(node).filter(|voter| forecast.outranks(voter, node, last));
+            if !higher.is_empty() {
+                return format!(
+                    "Nobody can be elected: {} reaches a majority, but its priority is lower than \
+                     that of {}, and no other voter can win either.",
+                    trace.name(node),
+                    trace.names(higher),
+                );
+            }
             return format!(
                 "Nobody can be elected: {} reaches a majority, but its log is older than that of \
                  {}, and no voter with a newer log reaches one.",
@@ -290,6 +306,7 @@ impl Status<'_> {
 pub(super) fn blocked(trace: &Trace, state: &State, id: NodeId, obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::Paused => "it is paused.".to_owned(),
+        Obstacle::HoldsReady => "it has stopped taking Readies.".to_owned(),
         Obstacle::Removed => {
             "it has been removed from the cluster, and takes no writes.".to_owned()
         }

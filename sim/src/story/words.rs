@@ -93,6 +93,7 @@ fn sentence(trace: &Trace, state: &State, nodes: NodeSet, hindrance: Hindrance) 
         }
         Hindrance::NeedsSnapshot => format!("{names} may need a snapshot first."),
         Hindrance::Outdated => format!("{have} yet to apply a membership change."),
+        Hindrance::HoldsReady => format!("{have} stopped taking Readies."),
         Hindrance::Silent => format!("{have} not answered it lately."),
     }
 }

@@ -153,6 +153,7 @@ pub enum Refusal {
     NotServing,
     /// By one of the host's own rules.
     ByServer,
+    TooMuchUncommitted,
 }
 
 #[derive(Clone, Debug)]

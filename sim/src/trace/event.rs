@@ -225,6 +225,16 @@ pub enum Event {
         text: String,
         ends_forecast: bool,
     },
+    /// While it does, the node takes its inputs, but writes, sends and applies nothing new.
+    HoldsReady {
+        node: NodeId,
+        holds: bool,
+    },
+    /// While it does, the node rejects every append, and asks for a snapshot instead.
+    AwaitsSnapshot {
+        node: NodeId,
+        awaits: bool,
+    },
 }
 
 /// How much an [`Event::Unjudged`] hides from the checkers.

@@ -305,13 +305,22 @@ pub struct Tuning {
     pub pre_vote: bool,
     /// Whether it steps down as leader when it hears from no majority.
     pub check_quorum: bool,
+    /// It refuses its vote to a node of lower priority, unless that node's log is longer.
+    pub priority: i32,
+    /// As leader, it takes no write while it has this many that are not committed.
+    pub max_uncommitted_writes: Option<u32>,
+    /// One of its appends may hold as little as one entry.
+    pub has_small_appends: bool,
+    /// As leader, it commits only what members of two groups hold.
+    pub commits_by_groups: bool,
 }
 
 impl Tuning {
     /// As the settings give it.
     pub fn of(settings: &Settings) -> Tuning {
         let Settings { heartbeat, pre_vote, check_quorum, .. } = *settings;
-        Tuning { heartbeat, election_ticks: settings.election_ticks(), pre_vote, check_quorum }
+        let election_ticks = settings.election_ticks();
+        Tuning { heartbeat, election_ticks, pre_vote, check_quorum, ..Tuning::default() }
     }
 }
 

@@ -65,6 +65,10 @@ pub struct NodeState {
     pub machine: Machine,
     /// Whether a statement has broken its disk, and none has healed it since.
     pub has_faulty_disk: bool,
+    pub holds_ready: bool,
+    pub awaits_snapshot: bool,
+    /// Where its log ended when it last asked for a snapshot. Its leader may still owe it one.
+    pub requested_snapshot: Option<Index>,
     pub backlog: Backlog,
     pub tuning: Tuning,
     /// Logs of different lineages have nothing to do with each other.
@@ -215,6 +219,14 @@ impl State {
                 self[node].has_faulty_disk = fault != DiskFault::Heal
             }
             Event::Ordered { ends_forecast, .. } => self.has_ended_forecast |= ends_forecast,
+            Event::HoldsReady { node, holds } => self[node].holds_ready = holds,
+            Event::AwaitsSnapshot { node, awaits } => {
+                let node = &mut self[node];
+                node.awaits_snapshot = awaits;
+                if awaits {
+                    node.requested_snapshot = Some(node.log.last.index);
+                }
+            }
             Event::Load(rate) => self.load = rate,
             Event::Declared { .. } => self.nodes.push(NodeState::default()),
             Event::Process { node, status } => self.set_status(node, status),
@@ -341,6 +353,7 @@ impl State {
             node.log = node.disk;
             node.commit = node.commit.min(node.log.last.index);
             (node.backlog, node.heard, node.stream_ends) = Default::default();
+            (node.holds_ready, node.awaits_snapshot) = (false, false);
         } else if !node.is_running() {
             (node.started, node.panic, node.error) = (cursor, None, None);
         }

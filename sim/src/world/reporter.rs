@@ -118,6 +118,16 @@ impl<'a> Reporter<'a> {
         self.world.nodes[self.node.slot()].held_messages = messages;
     }
 
+    /// Whether it now takes its inputs without writing, sending or applying what follows from them.
+    pub fn holds_ready(&mut self, holds: bool) {
+        self.world.record(Event::HoldsReady { node: self.node, holds });
+    }
+
+    /// Whether it now rejects every append, because it has asked its leader for a snapshot.
+    pub fn awaits_snapshot(&mut self, awaits: bool) {
+        self.world.record(Event::AwaitsSnapshot { node: self.node, awaits });
+    }
+
     /// Its commit index has changed.
     #[inline]
     pub fn committed(&mut self, index: Index) {

@@ -1,5 +1,6 @@
 //! One raft-rs node with its log on disk, and all that a host owes the library.
 
+mod held;
 mod observe;
 mod ready;
 
@@ -8,17 +9,16 @@ pub(crate) use observe::report_storage;
 use super::logger::{self, RaftLine};
 use super::shared_entries::SharedEntries;
 use super::wire::{self, Content, Ids};
-use super::{Mistake, Storage, wal};
+use super::{Mistake, Storage, config, wal};
+use held::first_conflict;
 use observe::Seen;
 use raft::prelude::{ConfState, Entry, Message, MessageType, ReadState, Snapshot};
-use raft::{RawNode, ReadOnlyOption, SnapshotStatus, StateRole, Storage as _};
+use raft::{RawNode, SnapshotStatus, StateRole, Storage as _};
 use raftlab_sim::world::{self, CallResult, Config, Index, KeyId, NodeId, Tuning, Verdict, World};
-use raftlab_sim::{CallId, Control, LogEntry, Reads, Status, Time, Timers};
+use raftlab_sim::{CallId, Control, LogEntry, Status, Time, Timers};
 use ready::Writes;
 use std::collections::VecDeque;
-
-/// etcd's limit for one append.
-const BATCH_BYTES: u64 = 1 << 20;
+use std::ops::Range;
 
 /// The state machine on top of a [`Replica`].
 pub(crate) trait Application {
@@ -63,6 +63,8 @@ pub(crate) struct Replica {
     shared_entries: SharedEntries,
     /// In ticks. It stands in for the one that raft-rs draws from an unseeded generator.
     election_timeout: u64,
+    /// What each election timeout is drawn from.
+    election_ticks: Range<u64>,
     /// A loop that stands still during a sync keeps one tick for afterwards.
     has_missed_tick: bool,
     seen: Seen,
@@ -84,28 +86,15 @@ impl Replica {
         if mistake == Some(Mistake::ForgetVote) {
             storage.hard_state.vote = raft::INVALID_ID;
         }
-        let config = raft::Config {
-            id: identity.id,
-            heartbeat_tick: 1,
-            election_tick: tuning.election_ticks as usize,
-            applied,
-            pre_vote: tuning.pre_vote,
-            check_quorum: tuning.check_quorum,
-            max_size_per_msg: if settings.batching { BATCH_BYTES } else { 0 },
-            max_inflight_msgs: settings.inflight as usize,
-            read_only_option: match settings.reads {
-                Reads::Lease if tuning.check_quorum => ReadOnlyOption::LeaseBased,
-                _ => ReadOnlyOption::Safe,
-            },
-            ..raft::Config::default()
-        };
+        let config =
+            raft::Config { id: identity.id, applied, ..config::raft_config(settings, tuning) };
         let members =
             identity.ids.config(storage.snapshot.get_metadata().get_conf_state(), applied);
         world.report(node).booted(tuning, members);
         let raw = RawNode::new(&config, storage, &logger::logger(world.keeps_logs()))
             .expect("the parser has checked the settings");
         world.start_ticks(node, tuning.heartbeat);
-        Replica {
+        let mut replica = Replica {
             raw,
             node,
             identity,
@@ -119,9 +108,12 @@ impl Replica {
             writes: Writes::default(),
             shared_entries: SharedEntries::default(),
             election_timeout: 0,
+            election_ticks: config.min_election_tick as u64..config.max_election_tick as u64,
             has_missed_tick: false,
             seen: Seen::new(members),
-        }
+        };
+        replica.assign_commit_groups(world);
+        replica
     }
 
     pub fn node(&self) -> NodeId {
@@ -197,9 +189,14 @@ impl Replica {
         };
         let (raw, kind, their_term) = (&mut self.raw, message.msg_type, message.term);
         let (queued, term) = (raw.raft.msgs.len(), raw.raft.term);
+        let conflict = self.writes.is_held.then(|| first_conflict(raw, &message)).flatten();
         // raft-rs's errors here all mean "not for me", and a network has nobody to tell.
         let _ = raw.step(message);
+        if self.writes.is_held {
+            self.note_held_step(conflict);
+        }
 
+        let raw = &self.raw;
         let answer = raw.raft.msgs.get(queued..).and_then(<[Message]>::last);
         let verdict = match (kind, answer.map(|answer| (answer.msg_type, answer.reject))) {
             (MsgRequestVote | MsgRequestPreVote, None) => Verdict::Ignored,
@@ -275,6 +272,17 @@ impl Replica {
     pub fn configure(&mut self, world: &mut World, state: &ConfState, index: u64) {
         self.seen.config = self.identity.ids.config(state, index);
         world.report(self.node).configured(self.seen.config);
+        self.assign_commit_groups(world);
+    }
+
+    /// raft-rs forgets a group with its member's progress, so this follows each configuration.
+    fn assign_commit_groups(&mut self, world: &World) {
+        if self.tuning.commits_by_groups {
+            let group = |it: NodeId| Some((it.number(), config::commit_group(world.settings(it))?));
+            let groups: Vec<_> = self.seen.config.members().iter().filter_map(group).collect();
+            self.raw.raft.enable_group_commit(true);
+            self.raw.raft.assign_commit_groups(&groups);
+        }
     }
 
     /// Says which node each of raft-rs's IDs stands for from now on.
@@ -298,6 +306,10 @@ impl Replica {
         let compacted = keep.map_or(0, |keep| index.saturating_sub(keep)).max(storage.compacted());
         // With `late-snapshot-apply`, raft-rs's applied index lags behind a snapshot that came in.
         if (index, compacted) <= (storage.snapshot_index(), storage.compacted()) {
+            return;
+        }
+        // raft-rs has switched to the members of a snapshot that the store has yet to get.
+        if self.writes.is_held && self.raw.snap().is_some() {
             return;
         }
         let mut config = self.raw.raft.prs().conf().to_conf_state();

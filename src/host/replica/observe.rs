@@ -8,6 +8,7 @@ use raftlab_sim::world::{
     Config, Flow, Index, NodeId, NodeSet, Progress, RaftState, Reporter, Term, World,
 };
 use raftlab_sim::{CallId, Role, Timers};
+use std::ops::Range;
 
 /// What the trace has been told of one process.
 #[derive(Default)]
@@ -18,7 +19,8 @@ pub(super) struct Seen {
     votes: (NodeSet, NodeSet),
     progress: Vec<Progress>,
     /// The last of raft-rs's unstable entries, as index and term.
-    unstable: (u64, u64),
+    pub unstable: (u64, u64),
+    awaits_snapshot: bool,
 }
 
 impl Seen {
@@ -56,8 +58,8 @@ impl Replica {
                     && (old.role == state.role || state.role == Role::PreCandidate)
             };
             if !before.is_some_and(keeps) {
-                let ticks = self.tuning.election_ticks;
-                self.election_timeout = ticks + world.random(self.node, ticks);
+                let Range { start, end } = self.election_ticks;
+                self.election_timeout = start + world.random(self.node, end - start);
                 self.seen.progress.clear();
             }
             self.seen.state = Some(state);
@@ -76,6 +78,10 @@ impl Replica {
         let raft = &self.raw.raft;
         if self.seen.commit.replace(raft.raft_log.committed) != Some(raft.raft_log.committed) {
             report.committed(raft.raft_log.committed as Index);
+        }
+        if self.seen.awaits_snapshot != (raft.pending_request_snapshot != 0) {
+            self.seen.awaits_snapshot ^= true;
+            report.awaits_snapshot(self.seen.awaits_snapshot);
         }
         let is_timed =
             self.timers != Timers::Manual && state.role != Role::Leader && raft.promotable();
@@ -119,9 +125,14 @@ impl Replica {
         let snapshot = unstable.snapshot.as_ref().map(|snapshot| snapshot.get_metadata());
         let told = self.seen.unstable;
         let mut entries = unstable.entries.as_slice();
+        // A snapshot that it has asked for may end at the very entry that was told last.
+        let was_requested =
+            self.seen.awaits_snapshot && self.raw.raft.pending_request_snapshot == 0;
         if let Some(known) = entries.iter().rposition(|entry| (entry.index, entry.term) == told) {
             entries = &entries[known + 1..];
-        } else if let Some(snapshot) = snapshot.filter(|new| (new.index, new.term) != told) {
+        } else if let Some(snapshot) =
+            snapshot.filter(|new| was_requested || (new.index, new.term) != told)
+        {
             self.seen.unstable = (snapshot.index, snapshot.term);
             report.snapshot_installed(snapshot.index as Index, snapshot.term as Term);
         }

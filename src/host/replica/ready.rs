@@ -17,6 +17,9 @@ pub(super) struct Writes {
     messages: usize,
     /// Whether the host syncs, ticks and sends from one loop, which stands still during a sync.
     blocks: bool,
+    /// Whether a statement keeps it from taking a `Ready`, and whether another excepts the next.
+    pub is_held: bool,
+    pub lets_one_pass: bool,
     /// Kept only for its memory.
     record: Vec<u8>,
 }
@@ -62,11 +65,14 @@ impl Replica {
             self.tick(world);
             self.observe(world, None);
         }
-        while self.raw.has_ready() && !self.writes.is_blocking() && !self.is_stopping {
+        let mut may_take = std::mem::take(&mut self.writes.lets_one_pass) || !self.writes.is_held;
+        while may_take && self.raw.has_ready() && !self.writes.is_blocking() && !self.is_stopping {
             self.handle_ready(world, application)?;
             application.apply(self, world);
+            may_take = !self.writes.is_held;
         }
-        world.report(node).holds_back(self.writes.messages);
+        let unsent = if self.writes.is_held { self.raw.raft.msgs.len() } else { 0 };
+        world.report(node).holds_back(self.writes.messages + unsent);
         Ok(())
     }
 

@@ -179,3 +179,31 @@ fn an_entry_whose_commit_was_forgotten_is_not_called_uncommitted() {
         "No node knows it to be committed.",
     );
 }
+
+#[test]
+fn a_leader_with_too_much_uncommitted_says_so() {
+    let header = "set batching off\nset max-uncommitted-size 4";
+    let run = after(header, "put a 1 &\nput b 2 via n1");
+    assert_says(reason(&run, "n1 has reached its limit of uncommitted entries"), "never will");
+    assert_says(&run.status().detail, "It may refuse a write");
+}
+
+#[test]
+fn priorities_can_leave_nobody_electable() {
+    // n3 refuses n2 for its priority, and n2 refuses n3 for its older log.
+    let run = finished(parsed(
+        "raftlab 1\ncluster 3\nset priority 1 for n3\npreload n2 term 2 log 1 2\n\
+         preload n3 term 2 log 1 1 1\ncrash n1\nwait 20s\nexpect no leader",
+    ));
+    assert_eq!(run.status().writes, Writes::Fail);
+    assert_says(&run.status().detail, "n2 reaches a majority, but its priority is lower");
+    assert_says(reason(&run, "n3 would not vote for n2"), "Its priority is higher than n2's");
+}
+
+#[test]
+fn the_status_follows_a_held_ready() {
+    let status = |lines| after("set timers manual", lines).status();
+    assert_says(&status("hold-ready n2\nhold-ready n3").detail, "n2 and n3 have stopped taking");
+    assert_eq!(status("hold-ready n1").writes, Writes::Fail);
+    assert_eq!(status("hold-ready n1\nrelease-ready n1").writes, Writes::Commit);
+}

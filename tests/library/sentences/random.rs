@@ -20,6 +20,17 @@ const SETTINGS: &[&str] = &[
     "|||||set reads lease",
     "||||||||||||||||set mistake reply-before-sync|set mistake forget-vote|\
      set mistake apply-uncommitted|set mistake lead-before-sync|set mistake late-snapshot-apply",
+    "||||||set priority 1 for A|set priority -1 for A B",
+    "||||||||set min-election-tick 15 for A|set max-election-tick 11|set max-election-tick 50",
+    "||||||||set max-size-per-msg 25|set max-size-per-msg 0 for A",
+    "|||||set max-size-per-msg 0\nset max-uncommitted-size K",
+    "|||||set max-committed-size-per-ready K0",
+    "|||||set skip-bcast-commit on",
+    "|||||set batch-append on",
+    "|||||set snapshot-reports off",
+    "||||||||||||set commit-group 1\nset commit-group 2 for A|set commit-group 1 for A",
+    "||||||||||||set pre-vote off for A|set check-quorum off for A|set election-timeout 500ms for A|\
+     set inflight 1 for A|set snapshot-count 2 for A|set on-removal stop for A|set reads local for A",
 ];
 
 const ETCD_SETTINGS: &[&str] = &["set etcd 3.2|set etcd 3.4|set etcd 3.5"];
@@ -66,6 +77,8 @@ const TROUBLE: &[&str] = &[
     "disk A latency T",
     "disk A latency 1h",
     "disk A latency 1ms",
+    "disk A stall",
+    "disk A heal",
     "set disk-latency T",
     "apply A latency T",
     "apply A latency 1h",
@@ -87,8 +100,25 @@ const TROUBLE: &[&str] = &[
     "load off",
 ];
 
-const JOINT_CHANGES: &[&str] =
-    &["change add N remove A &", "change add N manual &", "leave-joint &"];
+const BUILT_IN_TROUBLE: &[&str] = &[
+    "change add N remove A &",
+    "change add N manual &",
+    "leave-joint &",
+    "disk A stall\nput x K &\nwait T\ndisk A heal",
+    "disk A fail-write\nput x K &\nwait T\ndisk A heal",
+    "disk A fail-sync\nput x K &\nwait T\ndisk A heal",
+    "disk A fail-sync",
+    "disk A tear\nput x K &\nwait T\ncrash A\ndisk A heal\nstart A",
+    "disk A corrupt\ncrash A\nstart A",
+    "hold-ready A",
+    "hold-ready A\nput x K &\nwait T\ntake-ready A",
+    "hold-ready A\nput x K &\nwait T\nrelease-ready A",
+    "release-ready A",
+    "report-unreachable A B",
+    "report-snapshot A B finish",
+    "report-snapshot A B failure",
+    "request-snapshot A",
+];
 
 const MESSAGES: &str = "MsgAppend|MsgAppendResponse|MsgHeartbeat|MsgHeartbeatResponse|\
                         MsgRequestVote|MsgRequestVoteResponse|MsgRequestPreVoteResponse|MsgSnapshot";
@@ -126,9 +156,10 @@ pub fn run(seed: u64) -> (String, Run) {
     let mut text = format!("raftlab 1\nseed {seed}\ncluster {size}\n");
     for choices in if is_etcd { ETCD_SETTINGS } else { SETTINGS } {
         let setting = dice.one_of(choices);
-        let needs_checks = setting.ends_with("lease") && text.contains("check-quorum off");
-        if !setting.is_empty() && !needs_checks {
-            text += &format!("{setting}\n");
+        let longer = format!("{text}{}\n", dice.fill(setting, size));
+        // Some settings rule others out.
+        if !setting.is_empty() && raftlab::scenario::parse(&longer).is_ok() {
+            text = longer;
         }
     }
     text += dice.one_of(if is_etcd {
@@ -136,7 +167,7 @@ pub fn run(seed: u64) -> (String, Run) {
     } else {
         "|wait 3s\n|campaign n1\nwait 1s\n"
     });
-    let trouble = [TROUBLE, if is_etcd { &[] } else { JOINT_CHANGES }].concat();
+    let trouble = [TROUBLE, if is_etcd { &[] } else { BUILT_IN_TROUBLE }].concat();
     // Like a search, each run keeps to a few kinds of trouble, so that they pile up.
     let kinds: Vec<&str> =
         (0..2 + dice.below(10)).map(|_| trouble[dice.below(trouble.len())]).collect();

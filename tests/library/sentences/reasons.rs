@@ -178,6 +178,21 @@ const CLAIMS: &[(&str, Check)] = &[
                 && (theirs < own) == (said[2] == "older than")
         },
     ),
+    ("Its priority is higher than N's", |at, said| {
+        let (own, (_, request)) = (&at.before[at.subject], at.received().next().unwrap());
+        let priority = |node| {
+            let given = at.run.trace.settings_of(node).get("priority");
+            given.map_or(0, |text| text.parse::<i64>().unwrap())
+        };
+        priority(at.subject) > priority(at.node(said[0])) && request.index <= own.log.last.index
+    }),
+    ("It (?:has|had) asked for a snapshot", |at, _| {
+        let order = format!("{} tells raft-rs to ask", at.run.trace.name(at.subject));
+        at.run.story.until(at.line.cursor).iter().any(|line| line.text.starts_with(&order))
+    }),
+    ("N has reached its limit of uncommitted entries", |at, said| {
+        at.run.trace.settings_of(at.node(said[0])).get("max-uncommitted-size").is_some()
+    }),
     ("^N (?:votes|would vote) for", |at, _| at.logs("cast vote")),
     ("Leader's lease", |at, _| at.logs("lease is not expired")),
     ("Its #K is of term K, and the leader's is of term K", |_, said| said[1] != said[2]),

@@ -14,6 +14,9 @@ impl Forecast<'_> {
         if !leader.config.members().contains(id) {
             return Some(Obstacle::Removed);
         }
+        if leader.holds_ready {
+            return Some(Obstacle::HoldsReady);
+        }
         let (sync, apply) = (self.sync_time(id), self.shortest_apply(id));
         // That mistake answers a write as soon as it is in the log.
         let waits = !self.behavior().applies_uncommitted;
@@ -38,10 +41,11 @@ impl Forecast<'_> {
         // A client stays with the leader that has taken its write, and otherwise tries again.
         let takes_it = leader.config.members().contains(id)
             && leader.raft_state.transferee.is_none()
+            && !self.may_be_full(id)
             && leader.server.as_ref().is_none_or(|server| server.is_serving);
         match self.obstacle(id) {
             Some(Obstacle::Paused) => true,
-            Some(Obstacle::Disk(_) | Obstacle::Apply(_)) if takes_it => true,
+            Some(Obstacle::Disk(_) | Obstacle::Apply(_) | Obstacle::HoldsReady) if takes_it => true,
             // It panics on its next commit or sync, or may apply its own return.
             Some(Obstacle::Removed) if leader.applied < leader.log.last.index => false,
             _ => {
@@ -76,9 +80,11 @@ impl Forecast<'_> {
     pub fn may_win(self, id: NodeId, compares_logs: bool) -> bool {
         let node = &self.state[id];
         let freshness = |node: NodeId| self.trace.logs.freshness(self.state[node].log.last);
-        let willing = self.state.all().filter(|voter| {
-            self.bars_vote(id, voter).is_none()
-                && (!compares_logs || freshness(voter) <= freshness(id))
+        let accepts = |voter| {
+            freshness(voter) <= freshness(id) && !self.outranks(voter, id, node.log.last.index)
+        };
+        let willing = (self.state.all()).filter(|voter| {
+            self.bars_vote(id, voter).is_none() && (!compares_logs || accepts(voter))
         });
         // A candidate is past the pre-vote, and a handover skips it.
         let under_way = self.state.all().filter(|voter| {
@@ -150,7 +156,12 @@ impl Forecast<'_> {
     /// Why a voter cannot have and acknowledge a new entry of `leader`'s in time.
     fn bars_copy(self, leader: NodeId, voter: NodeId, in_this_term: bool) -> Option<Hindrance> {
         let (sync, term) = (self.sync_time(voter), self.state[voter].raft_state.term);
-        if voter == leader {
+        // A bug in raft-rs's batching can make a voter acknowledge entries that are yet to come.
+        if self.state[leader].progress_of(voter).matched > self.state[leader].log.last.index {
+            return None;
+        } else if self.state[voter].holds_ready {
+            return Some(Hindrance::HoldsReady);
+        } else if voter == leader {
             return (sync > self.patience()).then_some(Hindrance::Disk(sync));
         }
         let is_ahead = in_this_term && term > self.state[leader].raft_state.term;

@@ -28,6 +28,7 @@ pub enum Prospect {
 pub enum Obstacle {
     Paused,
     Removed,
+    HoldsReady,
     /// Its own disk takes at least this long, and it answers only what it has synced.
     Disk(Time),
     /// Its own state machine takes at least this long.
@@ -52,6 +53,10 @@ pub enum Doubt {
     CheckQuorum,
     /// These nodes have disks that may stall, fail or lose data at any moment.
     FaultyDisks(NodeSet),
+    /// It may have as many uncommitted writes as it allows itself.
+    TooMuchUncommitted,
+    /// A majority may not be enough, because it commits only what two groups hold.
+    CommitGroups,
 }
 
 #[derive(Clone, Copy)]
@@ -64,12 +69,12 @@ pub struct Forecast<'a> {
 impl Trace {
     /// Completes "Whether a write would commit is not foretold …", where that is so.
     pub fn why_no_forecast(&self, state: &State) -> Option<&'static str> {
-        if self.settings.is_mixed() {
-            Some("when nodes have settings of their own")
-        } else if self.settings.behavior.is_none() {
+        if self.settings.behavior.is_some() {
+            state.has_ended_forecast.then_some("after a statement of the host's own")
+        } else if self.settings.each().all(|settings| settings.behavior.is_none()) {
             Some("for this host")
         } else {
-            state.has_ended_forecast.then_some("after a statement of the host's own")
+            Some("when nodes differ in how their host behaves")
         }
     }
 
@@ -113,6 +118,21 @@ impl Forecast<'_> {
     pub fn has_committed_in_term(self, id: NodeId) -> bool {
         let (node, logs) = (&self.state[id], &self.trace.logs);
         logs.term(logs.ancestor(node.log.last, node.commit)) == node.raft_state.term
+    }
+
+    /// Whether the leader may refuse a write, because too many are uncommitted.
+    fn may_be_full(self, id: NodeId) -> bool {
+        let node = &self.state[id];
+        // raft-rs counts an entry until it hands the entry out to be applied.
+        let counted = node.log.last.index - node.applied.min(node.commit).min(node.disk.last.index);
+        node.tuning.max_uncommitted_writes.is_some_and(|most| counted >= most)
+    }
+
+    /// Whether a voter's priority makes it refuse a candidate whose log ends at `last`.
+    pub fn outranks(self, voter: NodeId, candidate: NodeId, last: Index) -> bool {
+        let voter = &self.state[voter];
+        voter.tuning.priority > self.state[candidate].tuning.priority
+            && last <= voter.log.last.index
     }
 
     fn behavior(self) -> Behavior {

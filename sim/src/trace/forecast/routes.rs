@@ -28,6 +28,7 @@ pub enum Hindrance {
     Outdated,
     /// Nothing has come from it lately.
     Silent,
+    HoldsReady,
 }
 
 /// A request, and the answer to it.
@@ -92,6 +93,7 @@ impl<'a> Forecast<'a> {
         let held = || self.state.holds.iter().position(|hold| hold.matches(from, to, Some(kind)));
         (self.barrier(from, to, Some(kind)))
             .or(self.is_starting(to).then_some(Hindrance::Starting))
+            .or(self.state[from].holds_ready.then_some(Hindrance::HoldsReady))
             .or_else(|| held().map(Hindrance::Held))
             .or((loss.0 > 0).then_some(Hindrance::Lossy(loss)))
     }

@@ -49,7 +49,11 @@ impl Forecast<'_> {
         let tenure = Tenure { forecast: self, leader, end: self.now + span };
         let Unrest { raised, rival, .. } = tenure.unrest();
         let config = &self.state[leader].config;
-        if raised.contains(leader) || !config.is_quorum(supporters - raised) {
+        let needs_all = self.state[leader].tuning.commits_by_groups;
+        if raised.contains(leader)
+            || !config.is_quorum(supporters - raised)
+            || needs_all && !(supporters & raised).is_empty()
+        {
             return rival.map(Doubt::Rival);
         }
         (!tenure.passes_checks(raised)).then_some(Doubt::CheckQuorum)

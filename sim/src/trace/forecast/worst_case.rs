@@ -3,7 +3,7 @@
 use super::routes::{APPEND, HEARTBEAT};
 use super::{Doubt, Forecast, Hindrance, times};
 use crate::scenario::{MessageKind, OnRemoval, Time};
-use crate::trace::{Flow, Index, NodeId};
+use crate::trace::{Flow, Index, NodeId, NodeSet};
 
 /// An append that overtakes another is rejected, and the leader then probes before it resends.
 const ROUNDS_TO_RESEND: u64 = 3;
@@ -28,6 +28,9 @@ impl Forecast<'_> {
         if let Some(change) = self.unapplied_change(id) {
             return Some(Doubt::Changing(change));
         }
+        if self.may_be_full(id) {
+            return Some(Doubt::TooMuchUncommitted);
+        }
         if let Some(unsure) = self.shortfall(id, &|voter| self.longest_copy(id, voter).err()) {
             return Some(Doubt::Unsure(unsure));
         }
@@ -38,7 +41,14 @@ impl Forecast<'_> {
             copies.iter().filter(|(_, done)| *done <= time).map(|(voter, _)| *voter).collect()
         };
         let ends = copies.iter().map(|(_, done)| *done);
-        let commit = ends.filter(|time| leader.config.is_quorum(done_by(*time))).min()?;
+        // The groups are not known here, but all voters together are always enough.
+        let is_enough = |done: NodeSet| {
+            leader.config.is_quorum(done)
+                && (!leader.tuning.commits_by_groups || done == leader.config.all_voters())
+        };
+        let Some(commit) = ends.filter(|time| is_enough(done_by(*time))).min() else {
+            return Some(Doubt::CommitGroups);
+        };
 
         let unapplied = leader.log.last.index.saturating_sub(leader.applied) + 1;
         let answer = (commit.max(self.longest_sync(id))).max(leader.backlog.apply - self.now)
@@ -78,6 +88,9 @@ impl Forecast<'_> {
         let round =
             self.longest_trip(id, voter) + self.longest_sync(voter) + self.longest_stall(id);
         let progress = leader.progress_of(voter);
+        if node.awaits_snapshot || node.requested_snapshot >= Some(progress.matched) {
+            return Err(Hindrance::NeedsSnapshot);
+        }
         if (progress.flow, progress.matched) == (Flow::Replicate, leader.log.last.index) {
             return Ok(round);
         }
@@ -87,7 +100,7 @@ impl Forecast<'_> {
         }
         let may_need_snapshot = self.risk(id, voter, MessageKind::Snapshot).is_some()
             && u64::from(leader.log.last.index - leader.snapshot)
-                >= self.trace.settings.snapshot_count;
+                >= self.trace.settings_of(id).snapshot_count;
         if shared < leader.log.compacted || progress.flow == Flow::Snapshot || may_need_snapshot {
             return Err(Hindrance::NeedsSnapshot);
         }
@@ -95,7 +108,8 @@ impl Forecast<'_> {
         let logs = &self.trace.logs;
         let conflicting = node.log.last.index - shared;
         let terms = leader.raft_state.term - logs.term(logs.ancestor(leader.log.last, shared));
-        let per_append = if self.trace.settings.batching { ENTRIES_PER_APPEND } else { 1 };
+        let is_batching = self.trace.settings_of(id).batching && !leader.tuning.has_small_appends;
+        let per_append = if is_batching { ENTRIES_PER_APPEND } else { 1 };
         let appends = (leader.log.last.index - shared) / per_append;
         let rounds =
             ROUNDS_TO_RESEND + u64::from(conflicting.min(2 * terms)) + 2 * u64::from(appends);
@@ -121,8 +135,8 @@ impl Forecast<'_> {
         if claimed > shared {
             return Some(Hindrance::LogMismatch);
         }
-        let may_stop =
-            self.behavior().exits_on_removal || self.trace.settings.on_removal == OnRemoval::Stop;
+        let may_stop = self.behavior().exits_on_removal
+            || self.trace.settings_of(voter).on_removal == OnRemoval::Stop;
         if may_stop
             && self
                 .trace
