@@ -138,7 +138,7 @@ struct Reports;
 
 impl SelfReport for Reports {
     fn report_disk(&self, world: &mut World, node: NodeId) {
-        // A disk that cannot be read gives the next start nothing.
+        // Damage keeps the node from starting, and takes nothing from a start after it is healed.
         let storage = wal::read(world.disk(node)).unwrap_or_default();
         let store = Store::from_snapshot(&storage.snapshot.data);
         report_storage(world, node, &storage, &Ids::default(), store.values);

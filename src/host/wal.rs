@@ -26,26 +26,27 @@ pub(crate) struct Damaged {
     offset: usize,
 }
 
-/// What a disk holds.
+/// What a disk holds, even if it reads back wrong for now.
 pub(crate) fn read(disk: &Disk) -> Result<Storage, Damaged> {
-    Ok(replay(disk)?.0)
+    Ok(replay(&|file| disk.read_as_written(file))?.0)
 }
 
 /// What a disk holds, after cutting off a torn record so that new ones follow the whole ones.
 pub(crate) fn recover(disk: &mut Disk) -> Result<Storage, Damaged> {
-    let (storage, whole) = replay(disk)?;
+    let (storage, whole) = replay(&|file| disk.read(file))?;
     disk.truncate(WAL, whole);
     Ok(storage)
 }
 
 /// Also returns how many bytes the log's whole records take.
-fn replay(disk: &Disk) -> Result<(Storage, usize), Damaged> {
+fn replay(read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<(Storage, usize), Damaged> {
+    let records_of = |file| Records::in_bytes(read(file).unwrap_or_default(), file);
     let mut storage = Storage::default();
-    if let Some(mut body) = Records::of(disk, SNAPSHOT).next()? {
+    if let Some(mut body) = records_of(SNAPSHOT).next()? {
         let compacted = (body.get_u64_le(), body.get_u64_le());
         storage.start_from(decode_snapshot(&body), compacted);
     }
-    let mut records = Records::of(disk, WAL);
+    let mut records = records_of(WAL);
     while let Some(mut body) = records.next()? {
         let _highest_index = body.get_u32_le();
         (storage.hard_state.term, storage.hard_state.vote) =
@@ -118,7 +119,8 @@ pub(crate) fn save_snapshot(disk: &mut Disk, storage: &Storage) {
     disk.store(SNAPSHOT, record);
 
     // The last synced record stays in any case, because it has the term and the vote.
-    let (mut records, synced, mut needless) = (Records::of(disk, WAL), disk.synced_size(WAL), 0);
+    let mut records = Records::in_bytes(disk.read(WAL).unwrap_or_default(), WAL);
+    let (synced, mut needless) = (disk.synced_size(WAL), 0);
     while let Ok(Some(mut body)) = records.next()
         && u64::from(body.get_u32_le()) <= index
         && records.offset < synced
@@ -147,10 +149,6 @@ struct Records {
 }
 
 impl Records {
-    fn of(disk: &Disk, file: &'static str) -> Records {
-        Records::in_bytes(disk.read(file).unwrap_or_default(), file)
-    }
-
     fn in_bytes(mut bytes: Vec<u8>, file: &'static str) -> Records {
         while bytes.pop_if(|byte| *byte == 0).is_some() {}
         Records { file, bytes: bytes.into(), offset: 0 }

@@ -124,7 +124,8 @@ impl Forecast<'_> {
     fn may_be_full(self, id: NodeId) -> bool {
         let node = &self.state[id];
         // raft-rs counts an entry until it hands the entry out to be applied.
-        let counted = node.log.last.index - node.applied.min(node.commit).min(node.disk.last.index);
+        let handed_out = node.applied.min(node.commit).min(node.disk.last.index);
+        let counted = node.log.last.index.saturating_sub(handed_out);
         node.tuning.max_uncommitted_writes.is_some_and(|most| counted >= most)
     }
 

@@ -52,8 +52,12 @@ impl File {
         self.dirty_bytes.len()
     }
 
+    pub fn read_as_written(&self) -> Vec<u8> {
+        self.cached.clone()
+    }
+
     pub fn read(&self) -> Vec<u8> {
-        let mut bytes = self.cached.clone();
+        let mut bytes = self.read_as_written();
         let damage = self.damage.clone().unwrap_or_default();
         for byte in bytes.iter_mut().take(damage.end).skip(damage.start) {
             // Never the same and never zero, so that it cannot pass for a write that was torn.

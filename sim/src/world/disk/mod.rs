@@ -42,6 +42,12 @@ impl Disk {
         self.find(file).map(File::read)
     }
 
+    /// What a file will read as once the disk is healed. No real program can know that.
+    #[doc(hidden)]
+    pub fn read_as_written(&self, file: &str) -> Option<Vec<u8>> {
+        self.find(file).map(File::read_as_written)
+    }
+
     /// The length of a file, which is 0 if there is no such file.
     pub fn size(&self, file: &str) -> usize {
         self.find(file).map_or(0, File::len)
