@@ -49,6 +49,7 @@ const TROUBLE: &[&str] = &[
     "campaign A",
     "campaign A",
     "transfer A",
+    "transfer A\ncampaign A",
     "snapshot A",
     "isolate A",
     "partition A",
