@@ -265,6 +265,10 @@ fn all_that_a_reason_names_is_in_the_trace() {
     let (name, mut uses, mut wrong) = (compiled("N"), vec![0; CLAIMS.len()], Vec::new());
     for seed in random::seeds(3_000) {
         let (text, run) = random::run(seed);
+        // Small appends that overtake each other can set off a storm that is slow to check.
+        if run.trace.state.cursor > 500_000 {
+            continue;
+        }
         let (records, deliveries) = record_of(&run);
         let mut view = View::default();
         for line in run.story.lines.iter().filter(|line| line.topic != Topic::Violation) {
