@@ -36,9 +36,11 @@ fn among_names_learner_is_a_name_and_gets_a_warning() {
 }
 
 #[test]
-fn the_status_promises_nothing_when_nodes_differ() {
-    let text = "raftlab 1\ncluster 3\nset batching off for n2\nwait until settled\n";
+fn the_status_promises_nothing_when_only_some_hosts_reply_before_a_sync() {
+    let text = "raftlab 1\ncluster 3\nset mistake reply-before-sync for n2\nwait until settled\n";
     assert!(finished(parsed(text)).status().detail.contains("not foretold"));
+    let text = text.replace("mistake reply-before-sync", "batching off");
+    assert_eq!(finished(parsed(&text)).status().detail, "Writes can commit.");
 }
 
 #[test]
