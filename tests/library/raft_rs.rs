@@ -21,7 +21,7 @@ fn what_raft_rs_would_refuse_is_an_error_that_names_its_line() {
         ("set batching off\nset max-uncommitted-size 8\nset batching on for n3", 5, "on n3, max-"),
         ("set max-size-per-msg -1", 3, "must be from 0 to 1073741824"),
         ("set priority high", 3, "a whole number"),
-        ("set etcd 3.5\nset priority 1", 4, "a setting of another host"),
+        ("set etcd 3.5\nset priority 1", 4, "and this is etcd"),
     ] {
         let error = refusal(header);
         assert!(error.starts_with(&format!("line {line}")) && error.contains(words), "{error}");
