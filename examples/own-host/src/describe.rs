@@ -1,5 +1,6 @@
 //! Puts raft-rs's state, entries and messages in Raftlab's terms.
 
+use crate::reads::call_in;
 use crate::store::Put;
 use prost::Message as _;
 use raft::prelude::{ConfChange, Entry, EntryType, Message, MessageType};
@@ -52,8 +53,16 @@ pub fn message(message: &Message) -> MessageSummary {
         Some(snapshot) => (snapshot.index, snapshot.term),
         None => (message.index, message.log_term),
     };
+    let read = match kind {
+        MessageKind::Heartbeat | MessageKind::HeartbeatResponse => call_in(&message.context),
+        MessageKind::ReadIndex | MessageKind::ReadIndexResponse => {
+            call_in(&message.entries[0].data)
+        }
+        _ => None,
+    };
     MessageSummary::new(kind, message.term)
         .at(index, term)
         .carrying(message.entries.len(), message.commit)
         .rejecting(message.reject.then_some(message.reject_hint))
+        .for_call(read)
 }

@@ -50,8 +50,7 @@ impl Reads {
 
     pub fn confirm(&mut self, states: Vec<ReadState>) {
         for ReadState { index, request_ctx } in states {
-            let call = request_ctx.first_chunk().map(|bytes| CallId::from_le_bytes(*bytes));
-            if let Some(read) = call.and_then(|call| self.waiting.get_mut(&call)) {
+            if let Some(read) = call_in(&request_ctx).and_then(|call| self.waiting.get_mut(&call)) {
                 read.index.get_or_insert(index);
             }
         }
@@ -63,4 +62,9 @@ impl Reads {
             io.reply(call, Reply::Value(store.values.get(&read.key).cloned()));
         }
     }
+}
+
+/// The read that a context stands for.
+pub fn call_in(context: &[u8]) -> Option<CallId> {
+    context.first_chunk().map(|bytes| CallId::from_le_bytes(*bytes))
 }

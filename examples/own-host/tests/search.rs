@@ -31,9 +31,11 @@ fn each_bug_is_found_and_shrunk() {
         println!("{bug}: run {}, {}, {} statements", found.run, found.kind, found.statements);
         assert!(found.statements <= 20, "{found}");
 
-        let fails = |scenario| raftlab_sim::run::<Server>(scenario).unwrap().failure.is_some();
-        let without_bug = found.scenario.replace(&switch, "");
-        assert!(fails(&found.scenario), "{found}");
-        assert!(!fails(&without_bug), "it fails without {bug} too:\n{found}");
+        let failure = |scenario: &str| {
+            raftlab_sim::run::<Server>(scenario).unwrap().failure.map(|failure| failure.message)
+        };
+        assert_eq!(failure(&found.scenario).as_ref(), Some(&found.message));
+        // Without the bug a wait may run out instead, because a node rightly exits.
+        assert_ne!(failure(&found.scenario.replace(&switch, "")), Some(found.message));
     }
 }

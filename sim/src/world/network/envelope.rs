@@ -55,7 +55,8 @@ impl MessageSummary {
         self
     }
 
-    /// The call that a forwarded write or read stands for.
+    /// The call that a forwarded write or read stands for, or that a heartbeat confirms. A search
+    /// delays and repeats such a heartbeat on purpose, and passes over the others.
     #[inline]
     pub fn for_call(mut self, call: Option<CallId>) -> MessageSummary {
         self.message.call = call;
