@@ -118,6 +118,8 @@ pub mod scenario;
 #[doc(hidden)]
 pub mod search;
 #[doc(hidden)]
+pub mod sorted_map;
+#[doc(hidden)]
 pub mod story;
 mod testing;
 #[doc(hidden)]

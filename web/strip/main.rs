@@ -8,15 +8,28 @@ mod functions;
 
 use std::error::Error;
 
+/// The parts that the descriptor of `eraftpb.proto` has, once its comments are blanked.
+const PARSED: [&str; 6] = [
+    "FileDescriptorProto",
+    "FileOptions",
+    "DescriptorProto",
+    "FieldDescriptorProto",
+    "EnumDescriptorProto",
+    "EnumValueDescriptorProto",
+];
+
 /// A descriptor is only ever parsed. Its own descriptor would serve to name a required field that
 /// it lacks, and the one that is parsed is a constant that lacks none.
 fn never_runs(function: &str) -> bool {
     let method = function
         .strip_prefix("<protobuf::descriptor::")
         .and_then(|rest| rest.split_once(" as protobuf::message::Message>::"));
-    let methods = ["descriptor", "descriptor_static", "write_to_with_cached_sizes", "compute_size"];
-    function == "protobuf::descriptor::file_descriptor_proto"
-        || method.is_some_and(|(_, method)| methods.contains(&method))
+    match method {
+        Some((part, "merge_from")) => !PARSED.contains(&part),
+        Some((_, "descriptor" | "descriptor_static")) => true,
+        Some((_, "write_to_with_cached_sizes" | "compute_size")) => true,
+        _ => function == "protobuf::descriptor::file_descriptor_proto",
+    }
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -2,14 +2,14 @@
 
 use super::Breach;
 use crate::scenario::Time;
+use crate::sorted_map::SortedMap;
 use crate::trace::{Config, Index, NodeId, Position, Trace};
-use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub(super) struct Durable {
     highest_commit: Index,
     /// Each disk as its latest process left it. An honest acknowledgement may outlive a wipe.
-    left: BTreeMap<NodeId, Position>,
+    left: SortedMap<NodeId, Position>,
     /// By node, its members and, from the given time on, the members that have replaced them.
     switches: Vec<(Config, Time, Config)>,
 }

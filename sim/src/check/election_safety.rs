@@ -4,12 +4,12 @@
 //! that election never happened, and the term is free for another node.
 
 use super::Breach;
+use crate::sorted_map::SortedMap;
 use crate::trace::{Message, NodeId, NodeSet, Term, Trace};
-use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub(super) struct Leaders {
-    by_term: BTreeMap<Term, NodeId>,
+    by_term: SortedMap<Term, NodeId>,
     /// Elections that their winners have sent no message since.
     untold: Vec<(Term, NodeId)>,
 }
@@ -17,7 +17,7 @@ pub(super) struct Leaders {
 impl Leaders {
     pub fn elected(&mut self, node: NodeId, trace: &Trace) -> Option<Breach> {
         let term = trace.state[node].raft_state.term;
-        let first = *self.by_term.entry(term).or_insert_with(|| {
+        let first = *self.by_term.get_or_insert_with(term, || {
             self.untold.push((term, node));
             node
         });

@@ -1,18 +1,18 @@
 //! A leader holds every entry that was committed in an earlier term.
 
 use super::Breach;
+use crate::sorted_map::SortedMap;
 use crate::trace::{NodeId, NodeSet, NodeState, Position, Term, Trace};
-use std::collections::BTreeMap;
 
 /// For each term that moved it, the end of what was known to be committed, and who knew.
 #[derive(Default)]
-pub(super) struct Commits(BTreeMap<Term, (Position, NodeId)>);
+pub(super) struct Commits(SortedMap<Term, (Position, NodeId)>);
 
 impl Commits {
     pub fn elected(&self, leader: NodeId, trace: &Trace) -> Option<Breach> {
         let Trace { state, logs, .. } = trace;
         let (term, last) = (state[leader].raft_state.term, state[leader].log.last);
-        let (earlier, &(committed, knower)) = self.0.range(..term).next_back()?;
+        let &(earlier, (committed, knower)) = self.0.before(&term)?;
         if logs.holds(last, committed) {
             return None;
         }
@@ -35,14 +35,13 @@ impl Commits {
     pub fn committed(&mut self, id: NodeId, trace: &Trace) -> Option<Breach> {
         let node = &trace.state[id];
         let term = node.raft_state.term;
-        let latest = self.0.last_key_value().filter(|(latest, _)| **latest <= term);
-        let known = latest.or_else(|| self.0.range(..=term).next_back());
+        let latest = self.0.entries().last();
+        let known =
+            latest.filter(|(latest, _)| *latest <= term).or_else(|| self.0.before(&(term + 1)));
         let known = known.map_or(0, |(_, (end, _))| end.index);
         // A vote request can tell a follower of what was committed in a term later than its own.
-        let is_hearsay = || {
-            !node.is_leader()
-                && self.0.values().next_back().is_some_and(|(end, _)| node.commit <= end.index)
-        };
+        let is_hearsay =
+            || !node.is_leader() && latest.is_some_and(|(_, (end, _))| node.commit <= end.index);
         if node.commit <= known || is_hearsay() {
             return None;
         }

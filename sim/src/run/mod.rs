@@ -19,6 +19,7 @@ use crate::check::Checkers;
 use crate::host::{Host, Processes};
 use crate::limits;
 use crate::scenario::{Header, Preload, Scenario, Time};
+use crate::sorted_map::SortedMap;
 use crate::story::{Present, Story};
 use crate::trace::{CallId, Cursor, Event, NodeId, RaftState, Role, Trace};
 use crate::world::{Cluster, World};
@@ -37,7 +38,7 @@ pub struct Run {
     pub exhausted: Option<String>,
     pub delivered: u64,
     /// By the statement's place in the scenario.
-    pub findings: BTreeMap<usize, Finding>,
+    pub findings: SortedMap<usize, Finding>,
     world: World,
     cluster: Box<dyn Cluster>,
     /// Empty between steps, and kept only for its memory.
@@ -100,7 +101,7 @@ impl Run {
             ending: None,
             exhausted: None,
             delivered: 0,
-            findings: BTreeMap::new(),
+            findings: SortedMap::default(),
             steps_taken: 0,
             meter: meter::Meter::default(),
             waiting: None,

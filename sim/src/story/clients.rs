@@ -3,15 +3,15 @@
 use super::words::UNKNOWN_CAUSE;
 use super::{Line, Scene, Topic, entry_standing, standing};
 use crate::scenario::{MessageKind, Rate, Reads};
+use crate::trace::grown;
 use crate::trace::{
     CallId, CallResult, Entry, Event, Index, NodeId, NodeSet, Operation, Payload, ProcessStatus,
     Refusal, Term,
 };
-use std::collections::BTreeMap;
 
 /// How far each call has got that a statement waits for, which explains it if it times out.
 #[derive(Default)]
-pub(super) struct OpenCalls(BTreeMap<CallId, Stage>);
+pub(super) struct OpenCalls(Vec<Option<Stage>>);
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -25,16 +25,17 @@ enum Stage {
 }
 
 impl OpenCalls {
+    fn stage(&self, call: CallId) -> Option<&Stage> {
+        self.0.get(call as usize)?.as_ref()
+    }
+
     /// `scene` is the run just before `event`.
     pub fn observe(&mut self, scene: Scene, event: &Event) {
         match *event {
             Event::Submitted { call, node } if !scene.trace.calls[call].background => {
-                match forwarded_to(scene, call, node) {
-                    Some(leader) => self.0.insert(call, Stage::Forwarded(leader)),
-                    None if drops_read(scene, call, node) => {
-                        self.0.insert(call, Stage::Dropped(node))
-                    }
-                    None => self.0.remove(&call),
+                *grown(&mut self.0, call as usize) = match forwarded_to(scene, call, node) {
+                    Some(leader) => Some(Stage::Forwarded(leader)),
+                    None => drops_read(scene, call, node).then_some(Stage::Dropped(node)),
                 };
             }
             Event::Appended {
@@ -42,10 +43,9 @@ impl OpenCalls {
             } => {
                 let record = &scene.trace.calls[call];
                 if !record.background && record.answer.is_none() {
-                    self.0.insert(call, Stage::Appended { index, term });
+                    *grown(&mut self.0, call as usize) = Some(Stage::Appended { index, term });
                 }
             }
-            Event::Answered { call, .. } => drop(self.0.remove(&call)),
             _ => {}
         }
     }
@@ -190,7 +190,7 @@ pub(super) fn answered(
             "It has not taken effect, and never will.".to_owned(),
         ),
         CallResult::TimedOut => {
-            (format!("“{label}” times out after {took}."), unanswered(scene, id, open.0.get(&id)))
+            (format!("“{label}” times out after {took}."), unanswered(scene, id, open.stage(id)))
         }
     };
     scene.line(Topic::Client, call.node.into_iter().collect(), text, why)

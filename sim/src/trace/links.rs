@@ -3,8 +3,8 @@
 use super::{NodeId, NodeSet};
 use crate::limits;
 use crate::scenario::{Latency, MessageKind, Percent, Settings};
+use crate::sorted_map::SortedMap;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LinkChange {
@@ -76,7 +76,7 @@ pub struct Links {
     partitioned: [NodeSet; limits::NODES],
     cut: [NodeSet; limits::NODES],
     pub usual: LinkQuality,
-    pub tuned: BTreeMap<(NodeId, NodeId), LinkQuality>,
+    pub tuned: SortedMap<(NodeId, NodeId), LinkQuality>,
 }
 
 impl Default for Links {
@@ -85,7 +85,7 @@ impl Default for Links {
             partitioned: [NodeSet::default(); limits::NODES],
             cut: [NodeSet::default(); limits::NODES],
             usual: LinkQuality::from(&Settings::default()),
-            tuned: BTreeMap::new(),
+            tuned: SortedMap::default(),
         }
     }
 }
@@ -144,7 +144,7 @@ impl Links {
                 for link in
                     [Some((from, to)), (!one_way).then_some((to, from))].into_iter().flatten()
                 {
-                    let quality = self.tuned.entry(link).or_insert(self.usual);
+                    let quality = self.tuned.get_or_insert_with(link, || self.usual);
                     quality.latency = latency.unwrap_or(quality.latency);
                     quality.loss = loss.unwrap_or(quality.loss);
                 }
@@ -158,7 +158,9 @@ impl Links {
 
     fn tune_every(&mut self, tune: impl Fn(&mut LinkQuality)) {
         tune(&mut self.usual);
-        self.tuned.values_mut().for_each(tune);
-        self.tuned.retain(|_, quality| *quality != self.usual);
+        self.tuned.retain(|quality| {
+            tune(quality);
+            *quality != self.usual
+        });
     }
 }

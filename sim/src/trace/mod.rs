@@ -35,6 +35,7 @@ pub use nodes::{
 };
 pub use outline::{Look, Mark, Outline, Span};
 pub use servers::{Command, CommandEnding, Registered, Server, ServerEvent};
+pub(crate) use state::grown;
 pub use state::{NodeState, State};
 pub use tally::Tally;
 pub use words::{counted, grouped, listed, span};

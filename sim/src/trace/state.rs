@@ -377,7 +377,7 @@ impl State {
                 node.server.as_ref().map(|server| texts(&server.words) + 12 * server.members.len());
             36 + node.store.len() + node.progress.len() + 2 * node.heard.len() + server.unwrap_or(0)
         });
-        let links = 2 * crate::limits::NODES + 4 * self.links.tuned.len();
+        let links = 2 * crate::limits::NODES + 4 * self.links.tuned.entries().len();
         nodes.sum::<usize>()
             + links
             + 8 * self.flights.len()
@@ -386,7 +386,7 @@ impl State {
     }
 }
 
-fn grown<T: Default + Clone>(items: &mut Vec<T>, slot: usize) -> &mut T {
+pub(crate) fn grown<T: Default + Clone>(items: &mut Vec<T>, slot: usize) -> &mut T {
     if items.len() <= slot {
         items.resize(slot + 1, T::default());
     }

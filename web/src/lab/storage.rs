@@ -2,7 +2,8 @@
 
 use crate::ui::browser::storage;
 use raftlab::session::Work;
-use std::collections::{BTreeMap, BTreeSet};
+use raftlab::sorted_map::SortedMap;
+use std::collections::BTreeSet;
 use wasm_bindgen::{JsCast, JsValue};
 
 /// An ID follows: the time of its first saving in milliseconds, a dash and a random number.
@@ -15,7 +16,7 @@ pub(super) struct WorkStorage {
     /// The open work's ID, and that work as this tab last read or wrote it.
     held: Option<(String, Work)>,
     /// What the browser would not store, or is not to. It lasts as long as the tab.
-    unstored: BTreeMap<String, Work>,
+    unstored: SortedMap<String, Work>,
     has_asked_to_persist: bool,
 }
 
@@ -90,7 +91,7 @@ fn ask_to_persist() -> Result<(), JsValue> {
 
 impl WorkStorage {
     pub fn load(&self, id: &str) -> Result<Work, String> {
-        if let Some(work) = self.unstored.get(id) {
+        if let Some(work) = self.unstored.get(&id.to_owned()) {
             return Ok(work.clone());
         }
         if is_unsaved(id) {
@@ -133,7 +134,7 @@ impl WorkStorage {
     /// Returns what the person must be told.
     pub fn put(&mut self, id: &str, work: &Work) -> Option<&'static str> {
         if !is_unsaved(id) && store_making_room(id, work) {
-            self.unstored.remove(id);
+            self.unstored.remove(&id.to_owned());
             if !std::mem::replace(&mut self.has_asked_to_persist, true) {
                 let _ = ask_to_persist();
             }
@@ -155,18 +156,18 @@ impl WorkStorage {
 
     /// Unsaved work counts once it has been changed.
     pub fn has_unstored_work(&self) -> bool {
-        self.unstored.iter().any(|(id, work)| !is_unsaved(id) || work.has_history())
+        self.unstored.entries().iter().any(|(id, work)| !is_unsaved(id) || work.has_history())
     }
 
     pub fn delete(&mut self, id: &str) {
-        self.unstored.remove(id);
+        self.unstored.remove(&id.to_owned());
         let _ = storage().map(|storage| storage.remove_item(&format!("{PREFIX}{id}")));
     }
 
     /// The newest first.
     pub fn list(&self) -> Vec<Saved> {
         let mut ids = BTreeSet::from_iter(stored_ids());
-        ids.extend(self.unstored.keys().cloned());
+        ids.extend(self.unstored.entries().iter().map(|(id, _)| id.clone()));
         ids.into_iter().rev().map(|id| self.describe(id)).collect()
     }
 
@@ -184,7 +185,7 @@ impl WorkStorage {
         let begun =
             js_sys::Date::new(&millis.into()).to_locale_string("default", &JsValue::UNDEFINED);
         let counted = raftlab::trace::counted;
-        let place = if self.unstored.contains_key(&id) { "; in this tab only" } else { "" };
+        let place = if self.unstored.get(&id).is_some() { "; in this tab only" } else { "" };
         Saved {
             id,
             title: scenario

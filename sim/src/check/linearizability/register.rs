@@ -202,7 +202,9 @@ impl Register {
             }
         }
         let reads = reads.iter().rev().take(TRIMMED_READS).map(|read| read.id);
-        let calls: BTreeSet<CallId> = reads.chain(writes).filter(|id| *id != INITIAL).collect();
+        // Collecting would bring a sort into the first download.
+        let mut calls = BTreeSet::new();
+        calls.extend(reads.chain(writes).filter(|id| *id != INITIAL));
         calls.into_iter().collect()
     }
 }

@@ -10,7 +10,7 @@ pub(super) use transit::Ticket;
 use super::scheduler::{Action, Scheduler};
 use super::{Control, Input, Stream};
 use crate::scenario::{MessageAction, MessageKind, Time};
-use crate::trace::{Event, Fate, LinkChange, LinkQuality, Links, MessageId, NodeId};
+use crate::trace::{Event, Fate, LinkChange, LinkQuality, Links, MessageId, NodeId, NodeSet};
 use transit::InTransit;
 
 pub(super) struct Network {
@@ -95,19 +95,25 @@ impl Network {
 
     fn send_outbox(&mut self, scheduler: &mut Scheduler) {
         let mut outbox = std::mem::take(&mut self.outbox);
-        outbox.sort_by_key(Envelope::to);
-        for mut envelope in outbox.drain(..) {
-            let quality = self.quality(&envelope);
-            let random = self.random(&envelope);
-            envelope.label_mut().is_lost = random.chance(quality.loss);
-            let copy = random.chance(quality.duplication).then(|| envelope.copy());
-            let delay = random.delay(quality.latency);
-            self.launch(scheduler, envelope, delay);
-            if let Some(copy) = copy {
-                self.launch_copy(scheduler, copy);
+        let recipients: NodeSet = outbox.iter().map(Envelope::to).collect();
+        for recipient in recipients.iter() {
+            for envelope in outbox.extract_if(.., |envelope| envelope.to() == recipient) {
+                self.send(scheduler, envelope);
             }
         }
         self.outbox = outbox;
+    }
+
+    fn send(&mut self, scheduler: &mut Scheduler, mut envelope: Envelope) {
+        let quality = self.quality(&envelope);
+        let random = self.random(&envelope);
+        envelope.label_mut().is_lost = random.chance(quality.loss);
+        let copy = random.chance(quality.duplication).then(|| envelope.copy());
+        let delay = random.delay(quality.latency);
+        self.launch(scheduler, envelope, delay);
+        if let Some(copy) = copy {
+            self.launch_copy(scheduler, copy);
+        }
     }
 
     fn quality(&self, envelope: &Envelope) -> LinkQuality {
