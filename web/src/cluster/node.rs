@@ -132,6 +132,8 @@ fn remark(session: &Session, id: NodeId) -> (String, bool) {
         _ if !state.config_around(id).members().contains(id) => {
             return ("not a member".to_owned(), node.is_leader());
         }
+        _ if node.error.is_some() => return ("exited with an error".to_owned(), true),
+        _ if node.has_faulty_disk => return ("faulty disk".to_owned(), true),
         _ if !node.is_running() => format!("log to #{} on disk", node.log.last.index),
         (Role::Leader, ..) if is_outdated => return ("outdated, unaware".to_owned(), true),
         (Role::Leader, ..)
