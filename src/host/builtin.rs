@@ -120,7 +120,7 @@ impl Host for Builtin {
     }
 
     fn describe(packet: &Packet) -> MessageSummary {
-        packet.summary()
+        wire::summary(&packet.message, packet.share.as_ref())
     }
 }
 

@@ -187,26 +187,26 @@ impl Packet {
             self.message.entries = share.entries().into();
         }
     }
+}
 
-    pub(super) fn summary(&self) -> MessageSummary {
-        let (message, kind) = (&self.message, kind(self.message.msg_type));
-        let (index, log_term) = match message.snapshot.as_ref().map(|it| it.get_metadata()) {
-            Some(snapshot) => (snapshot.index, snapshot.term),
-            None => (message.index, message.log_term),
-        };
-        let content = match message.entries.first() {
-            _ if kind == MessageKind::Append => Content::Empty,
-            Some(entry) => Content::of(entry),
-            None => Content::decode(&message.context),
-        };
-        MessageSummary::new(kind, message.term)
-            .at(index, log_term)
-            .carrying(self.share.as_ref().map_or(message.entries.len(), Share::len), message.commit)
-            .sharing_entries(self.share.is_some())
-            .rejecting(message.reject.then_some(message.reject_hint))
-            .for_transfer(kind == MessageKind::Vote && !message.context.is_empty())
-            .for_call(content.call())
-    }
+pub(super) fn summary(message: &Message, share: Option<&Share>) -> MessageSummary {
+    let kind = kind(message.msg_type);
+    let (index, log_term) = match message.snapshot.as_ref().map(|it| it.get_metadata()) {
+        Some(snapshot) => (snapshot.index, snapshot.term),
+        None => (message.index, message.log_term),
+    };
+    let content = match message.entries.first() {
+        _ if kind == MessageKind::Append => Content::Empty,
+        Some(entry) => Content::of(entry),
+        None => Content::decode(&message.context),
+    };
+    MessageSummary::new(kind, message.term)
+        .at(index, log_term)
+        .carrying(share.map_or(message.entries.len(), Share::len), message.commit)
+        .sharing_entries(share.is_some())
+        .rejecting(message.reject.then_some(message.reject_hint))
+        .for_transfer(kind == MessageKind::Vote && !message.context.is_empty())
+        .for_call(content.call())
 }
 
 fn kind(message: MessageType) -> MessageKind {

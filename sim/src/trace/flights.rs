@@ -65,9 +65,15 @@ impl Flights {
     pub(super) fn push(&mut self, newest: Flight) {
         let slot = &mut self.recent[place(newest.id)];
         if let Some(old) = slot {
-            self.older.insert(old.id, *old);
+            Flights::keep_longer(&mut self.older, old);
         }
         (*slot, self.next) = (Some(newest), newest.id + 1);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn keep_longer(older: &mut BTreeMap<MessageId, Flight>, flight: &Flight) {
+        older.insert(flight.id, *flight);
     }
 
     pub(super) fn divert(&mut self, id: MessageId, transit: Transit) {
@@ -78,8 +84,10 @@ impl Flights {
     }
 
     #[inline(always)]
-    pub(super) fn remove(&mut self, id: MessageId) -> Option<Flight> {
-        self.recent[place(id)].take_if(|flight| flight.id == id).or_else(|| self.older.remove(&id))
+    pub(super) fn remove(&mut self, id: MessageId) {
+        if self.recent[place(id)].take_if(|flight| flight.id == id).is_none() {
+            self.older.remove(&id);
+        }
     }
 }
 

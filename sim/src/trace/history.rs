@@ -61,6 +61,7 @@ impl History {
     }
 
     #[cold]
+    #[inline(never)]
     fn start_segment(&mut self, keyframe: &State) {
         if let Some(full) = self.segments.last_mut() {
             full.packed.shrink_to_fit();

@@ -49,12 +49,13 @@ impl Packed {
         debug_assert_eq!(unpack(&self.bytes()[start..]), Some(((gap, event.clone()), &[][..])));
     }
 
+    #[inline(never)]
     fn push_rarer(&mut self, gap: Time, event: &Event) {
         loop {
             let room = &mut self.buffer[self.len..];
             let before = room.len();
-            if let Ok(left) = postcard::to_io(&(gap.0, event), room) {
-                return self.len += before - left.len();
+            if let Ok(used) = postcard::to_slice(&(gap.0, event), room) {
+                return self.len += used.len();
             }
             self.buffer.resize(self.len + 2 * before, 0);
         }
@@ -70,13 +71,17 @@ fn spell_out(bytes: &mut Writer, gap: Time, event: &Event) -> Option<()> {
     }
     let gap = gap.0;
     match *event {
-        Event::Sent { id, message: message @ Message { reject: None, call: None, .. }, delay } => {
+        Event::Sent { id, message, delay } => {
             let Message { from, to, kind, term, index, log_term, commit, entries, .. } = message;
             numbers!(gap, 0, id, from.0, to.0, kind);
             numbers!(term, index, log_term, commit, entries);
-            numbers!(0, message.transfer, 0, delay.0);
+            bytes.option(message.reject);
+            numbers!(message.transfer);
+            bytes.option(message.call);
+            numbers!(delay.0);
         }
         Event::Delivered(id) => numbers!(gap, 1, id),
+        Event::Dropped(id, fate) => numbers!(gap, 2, id, fate),
         Event::Timer { node, left, total } => {
             numbers!(gap, 6, node.0, left.0, total.0)
         }
@@ -116,6 +121,14 @@ impl Writer<'_> {
     fn put(&mut self, byte: u8) {
         self.bytes[usize::from(self.end)] = byte;
         self.end += 1;
+    }
+
+    #[inline(always)]
+    fn option(&mut self, number: Option<u32>) {
+        self.put(number.is_some().into());
+        if let Some(number) = number {
+            self.number(number.into());
+        }
     }
 
     /// At seven bits a byte, the lowest first.

@@ -310,7 +310,11 @@ impl State {
 
     #[inline(always)]
     fn land(&mut self, id: MessageId, fate: Option<Fate>) {
-        self.landed = self.flights.remove(id).map(|flight| (flight, fate));
+        match self.flights.get(&id) {
+            Some(flight) => self.landed = Some((*flight, fate)),
+            None => self.landed = None,
+        }
+        self.flights.remove(id);
         self.landed_at = self.cursor;
     }
 

@@ -3,6 +3,7 @@
 use crate::scenario::Time;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::mem::ManuallyDrop;
 
 pub(super) struct Queue<T> {
     /// Goes before everything timed.
@@ -41,18 +42,21 @@ impl<T> Default for Queue<T> {
 }
 
 impl<T> Queue<T> {
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, time: Time, item: T) -> Turn {
+        let item = ManuallyDrop::new(item);
         self.pushed = self.pushed.checked_add(1).expect("a run has far fewer steps");
         let slot = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() as u32 - 1
         });
-        // The slot is empty, and saying so spares the hot path a destructor.
-        std::mem::forget(self.slots[slot as usize].replace(item));
+        // With no destructor that could run, the item is built in its slot, which is empty.
+        let place = &mut self.slots[slot as usize];
+        std::mem::forget(place.replace(ManuallyDrop::into_inner(item)));
         Turn(u128::from(time.0) << 64 | u128::from(self.pushed) << 32 | u128::from(slot))
     }
 
+    #[inline]
     pub fn push(&mut self, time: Time, item: T) {
         let turn = self.keep(time, item);
         self.timed.push(Reverse(turn));

@@ -5,6 +5,7 @@ use super::network::Ticket;
 use super::queue::Queue;
 use crate::scenario::Time;
 use crate::trace::{CallId, Event, NodeId};
+use std::mem::ManuallyDrop;
 
 #[derive(Default)]
 pub(super) struct Scheduler {
@@ -53,9 +54,13 @@ impl Scheduler {
         Scheduler { now: self.now, lives: self.lives.clone(), ..Scheduler::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, event: Event) {
-        self.events.push(event);
+        // With room made first and nothing to drop meanwhile, the event is built in its place.
+        let event = ManuallyDrop::new(event);
+        self.events.reserve(1);
+        assert!(self.events.len() < self.events.capacity());
+        self.events.push(ManuallyDrop::into_inner(event));
     }
 
     /// Work for the process that runs on the node now.

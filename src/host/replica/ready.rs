@@ -1,7 +1,7 @@
 //! The host's duty to raft-rs: write what a `Ready` holds, and send no promise before it is synced.
 
 use super::{Application, Replica};
-use crate::host::wire::Packet;
+use crate::host::wire::{self, Packet};
 use crate::host::{Mistake, wal};
 use raft::prelude::{Message, MessageType, Snapshot};
 use raftlab_sim::SyncId;
@@ -10,6 +10,8 @@ use std::collections::VecDeque;
 use std::io;
 
 /// The writes that are not synced yet, and what waits for them.
+const REUSED_MESSAGES_MAX: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Writes {
     waiting: VecDeque<Waiting>,
@@ -203,14 +205,18 @@ impl Replica {
         }
         let super::Identity { group, id, ref ids } = self.identity;
         application.before_sending(&mut messages, ids);
-        for mut message in messages {
+        for mut message in messages.drain(..) {
             if let Some(to) = ids.node(message.to) {
                 let share = self.shared_entries.share_from(&mut message, to, world.memory());
-                let packet = Packet { message, share, group, sender: id };
-                world.post((self.node, to), packet.summary(), packet);
+                let summary = wire::summary(&message, share.as_ref());
+                world.post((self.node, to), summary, Packet { message, share, group, sender: id });
             }
         }
         world.flush();
+        // raft-rs would otherwise allocate a new list for each `Ready`.
+        if self.raw.raft.msgs.capacity() == 0 && messages.capacity() <= REUSED_MESSAGES_MAX {
+            self.raw.raft.msgs = messages;
+        }
     }
 }
 

@@ -139,10 +139,9 @@ impl Network {
     }
 
     fn launch(&mut self, scheduler: &mut Scheduler, mut envelope: Envelope, mut delay: Time) {
-        let (id, message, now) = (self.sent, *envelope.message(), scheduler.now);
+        let (id, from, to, now) = (self.sent, envelope.from(), envelope.to().slot(), scheduler.now);
         self.sent += 1;
-        if let Some(ends) = &mut self.senders[message.from.slot()].stream_ends {
-            let to = message.to.slot();
+        if let Some(ends) = &mut self.senders[from.slot()].stream_ends {
             ends.resize(ends.len().max(to + 1), now);
             delay = delay.max(ends[to] - now);
             ends[to] = now + delay;
@@ -150,7 +149,7 @@ impl Network {
         envelope.label_mut().id = id;
         self.carried_entries += u64::from(envelope.label().carried);
         scheduler.items += self.transit.hold_count() / 8;
-        scheduler.record(Event::Sent { id, message, delay });
+        scheduler.record(Event::Sent { id, message: *envelope.message(), delay });
         let (ticket, is_parked) = self.transit.insert(envelope);
         if !is_parked {
             return scheduler.at(now + delay, Action::Arrive(ticket));
