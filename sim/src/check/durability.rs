@@ -3,7 +3,7 @@
 use super::Breach;
 use crate::scenario::Time;
 use crate::sorted_map::SortedMap;
-use crate::trace::{Config, Index, NodeId, Position, Trace};
+use crate::trace::{Config, Index, NodeId, Position, Trace, grown};
 
 #[derive(Default)]
 pub(super) struct Durable {
@@ -27,8 +27,7 @@ impl Durable {
     }
 
     pub fn configured(&mut self, node: NodeId, trace: &Trace) {
-        self.switches.resize(self.switches.len().max(node.slot() + 1), Default::default());
-        let switch = &mut self.switches[node.slot()];
+        let switch = grown(&mut self.switches, node.slot());
         *switch = (switch.2, trace.state.time, trace.state[node].config);
     }
 

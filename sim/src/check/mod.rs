@@ -10,7 +10,7 @@ mod state_machine_safety;
 use crate::scenario::{Keyword, Time, ViolationKind};
 use crate::trace::{
     CallId, CallResult, Cursor, Event, Index, KeyId, Message, NodeId, NodeSet, Operation, Scope,
-    ServerEvent, Trace,
+    ServerEvent, Trace, grown,
 };
 use linearizability::Registers;
 
@@ -138,11 +138,7 @@ impl Checkers {
     }
 
     fn history(&mut self, node: NodeId, trace: &Trace) -> &mut History {
-        let lineage = trace.state[node].lineage as usize;
-        if self.histories.len() <= lineage {
-            self.histories.resize_with(lineage + 1, History::default);
-        }
-        &mut self.histories[lineage]
+        grown(&mut self.histories, trace.state[node].lineage as usize)
     }
 
     fn check(

@@ -1,7 +1,7 @@
 //! Every node applies the same entry at each index, and keeps what it has committed.
 
 use super::Breach;
-use crate::trace::{Entry, Index, NodeId, NodeSet, Trace};
+use crate::trace::{Entry, Index, NodeId, NodeSet, Trace, grown};
 
 /// By index, the first entry applied and who applied it.
 #[derive(Default)]
@@ -16,8 +16,7 @@ impl Applied {
         trace: &Trace,
     ) -> Option<Breach> {
         let slot = index as usize;
-        self.0.resize(self.0.len().max(slot + 1), None);
-        let (first, earlier_node) = *self.0[slot].get_or_insert((entry, node));
+        let (first, earlier_node) = *grown(&mut self.0, slot).get_or_insert((entry, node));
         (first != entry).then(|| Breach {
             message: format!(
                 "At #{index}, {} applied {} of term {}, but {} applied {} of term {}.",

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::scenario::{Keyword, MessageCount, MessageKind, NodeRef, Stage};
-use crate::trace::{Message, NodeId, NodeSet, Transit};
+use crate::trace::{Message, NodeId, NodeSet, Transit, grown};
 
 /// For each kind, how many were no rejections and how many were.
 type ByKind = [[u32; 2]; MessageKind::ALL.len()];
@@ -15,14 +15,8 @@ impl SentCounts {
     #[inline]
     pub fn add(&mut self, message: &Message) {
         let (from, to) = (message.from.slot(), message.to.slot());
-        if self.0.len() <= from {
-            self.0.resize_with(from + 1, Vec::new);
-        }
-        let row = &mut self.0[from];
-        if row.len() <= to {
-            row.resize(to + 1, ByKind::default());
-        }
-        row[to][message.kind as usize][usize::from(message.reject.is_some())] += 1;
+        let by_kind = grown(grown(&mut self.0, from), to);
+        by_kind[message.kind as usize][usize::from(message.reject.is_some())] += 1;
     }
 
     fn between(&self, from: NodeId, to: NodeId) -> Option<&ByKind> {

@@ -233,24 +233,15 @@ impl State {
             Event::Panicked { node, ref message } => self[node].panic = Some(message.clone()),
             Event::GaveUp { node, ref error } => self[node].error = Some(error.clone()),
             Event::Wiped { node } | Event::Mounted { node } => {
-                let NodeState {
-                    status,
-                    started,
-                    machine,
-                    has_faulty_disk,
-                    panic,
-                    lineage,
-                    server,
-                    ..
-                } = std::mem::take(&mut self[node]);
+                let old = std::mem::take(&mut self[node]);
                 self[node] = NodeState {
-                    status,
-                    started,
-                    machine,
-                    has_faulty_disk,
-                    panic,
-                    lineage,
-                    server,
+                    status: old.status,
+                    started: old.started,
+                    machine: old.machine,
+                    has_faulty_disk: old.has_faulty_disk,
+                    panic: old.panic,
+                    lineage: old.lineage,
+                    server: old.server,
                     ..NodeState::default()
                 };
             }
@@ -390,9 +381,10 @@ impl State {
     }
 }
 
-pub(crate) fn grown<T: Default + Clone>(items: &mut Vec<T>, slot: usize) -> &mut T {
+/// The item at `slot`, after adding default items until there is one.
+pub(crate) fn grown<T: Default>(items: &mut Vec<T>, slot: usize) -> &mut T {
     if items.len() <= slot {
-        items.resize(slot + 1, T::default());
+        items.resize_with(slot + 1, T::default);
     }
     &mut items[slot]
 }

@@ -22,6 +22,7 @@ mod queue;
 mod random;
 mod reporter;
 mod scheduler;
+mod slots;
 
 pub use crate::host::SelfReport;
 #[doc(inline)]

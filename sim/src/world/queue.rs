@@ -1,9 +1,9 @@
 //! What happens next: by time, and at equal times in the order queued.
 
+use super::slots::Slots;
 use crate::scenario::Time;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
-use std::mem::ManuallyDrop;
 
 pub(super) struct Queue<T> {
     /// Goes before everything timed.
@@ -12,8 +12,7 @@ pub(super) struct Queue<T> {
     timed: BinaryHeap<Reverse<Turn>>,
     /// Far-off items that come in order, and would only make the heap deeper.
     distant: VecDeque<Turn>,
-    slots: Vec<Option<T>>,
-    free: Vec<u32>,
+    slots: Slots<T>,
     pushed: u32,
 }
 
@@ -36,23 +35,16 @@ impl Turn {
 
 impl<T> Default for Queue<T> {
     fn default() -> Queue<T> {
-        let (immediate, timed, distant, slots, free) = Default::default();
-        Queue { immediate, timed, distant, slots, free, pushed: 0 }
+        let (immediate, timed, distant, slots) = Default::default();
+        Queue { immediate, timed, distant, slots, pushed: 0 }
     }
 }
 
 impl<T> Queue<T> {
     #[inline(always)]
     fn keep(&mut self, time: Time, item: T) -> Turn {
-        let item = ManuallyDrop::new(item);
+        let slot = self.slots.insert(item);
         self.pushed = self.pushed.checked_add(1).expect("a run has far fewer steps");
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        // With no destructor that could run, the item is built in its slot, which is empty.
-        let place = &mut self.slots[slot as usize];
-        std::mem::forget(place.replace(ManuallyDrop::into_inner(item)));
         Turn(u128::from(time.0) << 64 | u128::from(self.pushed) << 32 | u128::from(slot))
     }
 
@@ -106,8 +98,7 @@ impl<T> Queue<T> {
         if self.distant.pop_front_if(|distant| *distant == turn).is_none() {
             self.timed.pop()?;
         }
-        self.free.push(turn.slot());
-        Some((turn.time(), self.slots[turn.slot() as usize].take()?))
+        Some((turn.time(), self.slots.take(turn.slot())?))
     }
 }
 

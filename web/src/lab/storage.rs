@@ -91,7 +91,7 @@ fn ask_to_persist() -> Result<(), JsValue> {
 
 impl WorkStorage {
     pub fn load(&self, id: &str) -> Result<Work, String> {
-        if let Some(work) = self.unstored.get(&id.to_owned()) {
+        if let Some(work) = self.unstored.get(id) {
             return Ok(work.clone());
         }
         if is_unsaved(id) {
@@ -134,7 +134,7 @@ impl WorkStorage {
     /// Returns what the person must be told.
     pub fn put(&mut self, id: &str, work: &Work) -> Option<&'static str> {
         if !is_unsaved(id) && store_making_room(id, work) {
-            self.unstored.remove(&id.to_owned());
+            self.unstored.remove(id);
             if !std::mem::replace(&mut self.has_asked_to_persist, true) {
                 let _ = ask_to_persist();
             }
@@ -160,7 +160,7 @@ impl WorkStorage {
     }
 
     pub fn delete(&mut self, id: &str) {
-        self.unstored.remove(&id.to_owned());
+        self.unstored.remove(id);
         let _ = storage().map(|storage| storage.remove_item(&format!("{PREFIX}{id}")));
     }
 

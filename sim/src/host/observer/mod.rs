@@ -8,7 +8,7 @@ use super::{Host, Status};
 use crate::scenario::MessageKind;
 use crate::trace::{
     Config, Index, Log, Logs, Message, NodeId, NodeSet, Operation, Payload, RaftState, Role, Term,
-    Tuning,
+    Tuning, grown,
 };
 use crate::world::{Disk, Input, LogEnd, SyncId, World};
 use members::Members;
@@ -150,8 +150,7 @@ impl Observer {
     }
 
     fn seen(&mut self, node: NodeId) -> &mut Seen {
-        self.nodes.resize(self.nodes.len().max(node.slot() + 1), Seen::default());
-        &mut self.nodes[node.slot()]
+        grown(&mut self.nodes, node.slot())
     }
 
     /// The trace has cut the node's log back to what it takes to be on disk.

@@ -3,6 +3,7 @@
 use super::Envelope;
 use crate::scenario::MessageKind;
 use crate::trace::{self, MessageId, NodeId};
+use crate::world::slots::Slots;
 use std::collections::BinaryHeap;
 
 /// Claims an envelope. It is void once that envelope has left its slot.
@@ -57,15 +58,14 @@ impl Hold {
 
 #[derive(Default)]
 pub(super) struct InTransit {
-    slots: Vec<Option<Envelope>>,
-    free: Vec<u32>,
+    slots: Slots<Envelope>,
     parked: usize,
     holds: Vec<Hold>,
 }
 
 impl InTransit {
     pub fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
+        self.slots.len()
     }
 
     pub fn flying(&self) -> usize {
@@ -78,7 +78,7 @@ impl InTransit {
 
     /// How many places a statement searches for its messages.
     pub fn extent(&self) -> usize {
-        self.slots.len()
+        self.slots.extent()
     }
 
     /// Also tells whether the envelope is parked.
@@ -86,35 +86,28 @@ impl InTransit {
         for hold in &mut self.holds {
             envelope.label_mut().is_parked |= hold.catches(&envelope);
         }
-        self.parked += usize::from(envelope.label().is_parked);
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        let placed = (Ticket { id: envelope.id(), slot }, envelope.label().is_parked);
-        self.slots[slot as usize] = Some(envelope);
-        placed
+        let (id, is_parked) = (envelope.id(), envelope.label().is_parked);
+        self.parked += usize::from(is_parked);
+        (Ticket { id, slot: self.slots.insert(envelope) }, is_parked)
     }
 
     #[inline]
     pub fn get(&self, ticket: Ticket) -> Option<&Envelope> {
-        self.slots[ticket.slot as usize].as_ref().filter(|envelope| envelope.id() == ticket.id)
+        self.slots.get(ticket.slot).filter(|envelope| envelope.id() == ticket.id)
     }
 
     #[inline]
     pub fn take(&mut self, ticket: Ticket) -> Option<Envelope> {
-        let envelope =
-            self.slots[ticket.slot as usize].take_if(|envelope| envelope.id() == ticket.id)?;
+        self.get(ticket)?;
+        let envelope = self.slots.take(ticket.slot)?;
         self.parked -= usize::from(envelope.label().is_parked);
-        self.free.push(ticket.slot);
         Some(envelope)
     }
 
     /// Oldest first.
     fn tickets(&self, wanted: impl Fn(&Envelope) -> bool) -> Vec<Ticket> {
         // A sort for one more type would add 2 KB to the page's first download.
-        let tickets: BinaryHeap<Ticket> = ((0..).zip(&self.slots))
-            .filter_map(|(slot, envelope)| Some((slot, envelope.as_ref()?)))
+        let tickets: BinaryHeap<Ticket> = (self.slots.iter())
             .filter(|(_, envelope)| wanted(envelope))
             .map(|(slot, envelope)| Ticket { id: envelope.id(), slot })
             .collect();
@@ -136,7 +129,7 @@ impl InTransit {
         let mut hold = Hold { selection, matched: 0, caught: None };
         let mut parked = Vec::new();
         for ticket in self.tickets(|_| true) {
-            if let Some(envelope) = &mut self.slots[ticket.slot as usize]
+            if let Some(envelope) = self.slots.get_mut(ticket.slot)
                 && hold.catches(envelope)
                 && !std::mem::replace(&mut envelope.label_mut().is_parked, true)
             {
