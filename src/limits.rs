@@ -42,6 +42,10 @@ pub const DRILL_COMMANDS: usize = 500;
 /// In simulated time: one of those commands, and all of them together.
 pub const DRILL_COMMAND_TIME: crate::scenario::Time = crate::scenario::Time::from_secs(300);
 pub const DRILL_TIME: crate::scenario::Time = crate::scenario::Time::from_secs(3_600);
+/// The work of a command that is typed there, during which the page cannot draw: what its shell
+/// handles, in bytes, and the steps of the simulation.
+pub const DRILL_COMMAND_WORK_BYTES: u64 = 48 << 20;
+pub const DRILL_COMMAND_STEPS: u64 = 100_000;
 /// Files and directories on one host of an etcd cluster.
 pub const HOST_FILES: usize = 2_000;
 /// A path on such a host.

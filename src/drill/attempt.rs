@@ -1,5 +1,6 @@
 //! A learner's commands, run one by one on a drill's cluster.
 
+use super::baseline::Baseline;
 use super::case::{Case, parse};
 use super::judge::Judge;
 use super::position::Position;
@@ -9,6 +10,7 @@ use super::verdict::Verdict;
 use super::writes::Writes;
 use crate::etcd::shell::Refusal;
 use crate::etcd::survey::Survey;
+use crate::etcd::{TOO_MUCH_WORK, limit_line_work};
 use crate::limits;
 use crate::run::Run;
 use crate::scenario::{self, NodeRef, Statement, Step, Time, edit};
@@ -49,6 +51,7 @@ pub struct Attempt {
     pub start: Time,
     pub(super) run: Run,
     pub(super) writes: Writes,
+    baseline: Baseline,
     /// The scenario that has run so far.
     text: String,
 }
@@ -80,12 +83,12 @@ pub(super) fn append(run: &mut Run, statement: Statement) -> bool {
     run.adopt(longer).is_ok() && run.finish().reached_last_line()
 }
 
-/// Runs to the last line, unless the deadline comes first. Returns the count of voters at the
+/// Runs to the last line, unless the deadline or the last step comes first. Returns the count of voters at the
 /// instant when the fewest were to spare.
-fn finish_watching(run: &mut Run, deadline: Time) -> Option<Census> {
+fn finish_watching(run: &mut Run, deadline: Time, last_step: u64) -> Option<Census> {
     let (mut worst, mut seen) = (None::<Census>, run.trace.lifecycle.len());
     loop {
-        let is_over = run.advance(1).is_some() || run.now() > deadline;
+        let is_over = run.advance(1).is_some() || run.now() > deadline || run.steps() > last_step;
         // A census is costly, so within a command it is taken only as a process starts or ends.
         if is_over || std::mem::replace(&mut seen, run.trace.lifecycle.len()) != seen {
             let now = main_cluster(&run.trace.state).map(|(_, census)| census);
@@ -108,6 +111,7 @@ impl Attempt {
             came_from: Vec::new(),
             exchanges: Vec::new(),
             start,
+            baseline: Baseline::of(&run),
             run,
             writes,
             text,
@@ -121,6 +125,15 @@ impl Attempt {
 
     /// Runs a command, and lets [`TYPING_TIME`] pass. One that the shell refuses changes nothing.
     pub fn run(&mut self, command: &Command) -> Result<(), String> {
+        self.run_within(command, limits::DRILL_COMMAND_WORK_BYTES, limits::DRILL_COMMAND_STEPS)
+    }
+
+    /// For a command that has been accepted once, perhaps under higher limits on its work.
+    pub(super) fn run_again(&mut self, command: &Command) -> Result<(), String> {
+        self.run_within(command, u64::MAX, u64::MAX)
+    }
+
+    fn run_within(&mut self, command: &Command, work: u64, steps: u64) -> Result<(), String> {
         if self.exchanges.len() >= limits::DRILL_COMMANDS || self.elapsed() >= limits::DRILL_TIME {
             let (commands, time) = (limits::DRILL_COMMANDS, limits::DRILL_TIME);
             return Err(format!(
@@ -137,8 +150,10 @@ impl Attempt {
             (Position::of(&self.run, &self.writes), self.run.trace.commands.len());
         self.run.adopt(scenario).map_err(|_| "the drill cannot go on".to_owned())?;
         let deadline = self.run.now() + limits::DRILL_COMMAND_TIME + TYPING_TIME;
-        let worst = finish_watching(&mut self.run, deadline);
-        if let Some(refusal) = self.refusal(accidents) {
+        let last_step = self.run.steps().saturating_add(steps);
+        limit_line_work(&self.run, work);
+        let worst = finish_watching(&mut self.run, deadline, last_step);
+        if let Some(refusal) = self.refusal(accidents, last_step) {
             self.take_back(known);
             return Err(refusal);
         }
@@ -158,12 +173,15 @@ impl Attempt {
 
     /// Why the latest command has to be taken back, if it has. `accidents` is how many the set-up
     /// has simulated.
-    fn refusal(&self, accidents: usize) -> Option<String> {
+    fn refusal(&self, accidents: usize, last_step: u64) -> Option<String> {
         // Such a tool would undo an accident just as easily.
         if let Some(tool) = Survey::of(&self.run).accidents().get(accidents) {
             return Some(Refusal::Program((*tool).to_owned()).to_string());
         }
         let Some(ending) = &self.run.ending else {
+            if self.run.steps() > last_step {
+                return Some(TOO_MUCH_WORK.to_owned());
+            }
             let limit = limits::DRILL_COMMAND_TIME;
             return Some(format!(
                 "it had not ended after {limit} of simulated time, so it was taken back"
@@ -191,8 +209,13 @@ impl Attempt {
 
     /// As [`Attempt::verdict`], where the attempt is over and no copy is needed.
     pub fn into_verdict(self) -> Verdict {
-        Judge { run: self.run, writes: &self.writes, size: self.case.size(), start: self.start }
-            .verdict()
+        Judge {
+            run: self.run,
+            writes: &self.writes,
+            size: self.case.size(),
+            baseline: &self.baseline,
+        }
+        .verdict()
     }
 
     pub(super) fn judge(&self) -> Judge<'_> {
@@ -200,7 +223,7 @@ impl Attempt {
             run: finished(&self.text),
             writes: &self.writes,
             size: self.case.size(),
-            start: self.start,
+            baseline: &self.baseline,
         }
     }
 }

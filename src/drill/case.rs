@@ -1,8 +1,9 @@
 //! One drill under one seed: its scenario, taken apart.
 
-use super::variation::{Renaming, renamings};
+use super::variation::{Edition, Renaming, renamings};
 use super::{Address, Command};
-use crate::scenario::{self, Scenario, Statement, Teaching, edit};
+use crate::scenario::{self, Header, Scenario, Statement, Teaching, edit};
+use std::collections::BTreeSet;
 
 #[derive(Clone)]
 pub struct Case {
@@ -20,6 +21,7 @@ pub struct Case {
     pub solution: Vec<Command>,
     /// As the inventory lists them, which is as they were before the fault.
     pub hosts: Vec<Host>,
+    pub(super) edition: Edition,
     renaming: Renaming,
 }
 
@@ -44,20 +46,28 @@ pub(super) fn parse(text: &str) -> Scenario {
 
 impl Case {
     pub fn new(address: Address) -> Case {
-        let (text, renaming) = vary(address.drill().0, address.seed);
+        Case::in_edition(address, Edition::LATEST)
+    }
+
+    pub(super) fn in_edition(address: Address, edition: Edition) -> Case {
+        let (text, renaming) = vary(address.drill().0, address.seed, edition);
         let scenario = parse(&text);
-        let names: Vec<&String> = scenario.header.nodes().collect();
-        // A drill's hosts have the addresses that the model gives by default.
-        let host = |(place, name): (usize, &&String)| Host {
-            name: (*name).clone(),
-            address: format!("10.0.0.{}", place + 1),
-            is_spare: place + 1 == names.len(),
-        };
-        let hosts = names.iter().enumerate().map(host).collect();
+        let hosts = inventory(&scenario.header);
         let (set_up, alert, cause, hints, solution) = Default::default();
         let version = scenario.header.settings().get("etcd").unwrap_or_default().to_owned();
-        let mut case =
-            Case { address, text, set_up, version, alert, cause, hints, solution, hosts, renaming };
+        let mut case = Case {
+            address,
+            text,
+            set_up,
+            version,
+            alert,
+            cause,
+            hints,
+            solution,
+            hosts,
+            edition,
+            renaming,
+        };
         for (place, step) in scenario.steps.iter().enumerate() {
             match &step.statement {
                 Statement::Say(caption) => case.cause.push(caption.clone()),
@@ -91,11 +101,36 @@ impl Case {
     }
 }
 
+/// The hosts in the order of their names, which is also that of their addresses.
+fn inventory(header: &Header) -> Vec<Host> {
+    let names = BTreeSet::from_iter(header.nodes());
+    let host = |(number, name): (usize, &&String)| Host {
+        name: (*name).clone(),
+        address: format!("10.0.0.{number}"),
+        is_spare: number == names.len(),
+    };
+    (1..).zip(&names).map(host).collect()
+}
+
 /// Hosts change parts only from the first caption on. The lines above it build the healthy cluster,
-/// whose lists would otherwise betray the member at fault by their order.
-fn vary(text: &str, seed: u32) -> (String, Renaming) {
-    let (plain, cast) = renamings(&parse(text).header, seed);
-    let (healthy, faulty) = text.split_at(text.find("\nsay ").unwrap_or(text.len()));
-    let text = plain.apply(healthy) + &cast.apply(faulty);
+/// whose lists would otherwise betray the member at fault by their order. A cluster of one has no
+/// such list.
+fn vary(text: &str, seed: u32, edition: Edition) -> (String, Renaming) {
+    let header = parse(text).header;
+    let (plain, cast) = renamings(&header, seed, edition);
+    let text = if edition.moves_founder(&header) {
+        with_addresses(&cast.apply(text))
+    } else {
+        let (healthy, faulty) = text.split_at(text.find("\nsay ").unwrap_or(text.len()));
+        plain.apply(healthy) + &cast.apply(faulty)
+    };
     (edit::set_header(&text, "seed", Some(&seed.to_string())), cast)
+}
+
+/// Writes the inventory's addresses into the `host` line. The founder gets the one that is left.
+fn with_addresses(text: &str) -> String {
+    let header = parse(text).header;
+    let others = inventory(&header).into_iter().filter(|it| !header.cluster.contains(&it.name));
+    let others: Vec<String> = others.map(|it| format!("{}={}", it.name, it.address)).collect();
+    edit::set_header(text, "host", Some(&others.join(" ")))
 }

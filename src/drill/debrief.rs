@@ -26,9 +26,9 @@ impl Attempt {
     pub fn debrief(&self) -> Debrief {
         let mut judge = self.judge();
         let (verdict, mut remarks) = (judge.verdict(), Vec::new());
-        // The verdict has restarted the members that the learner started. The others are left.
-        let is_untouched = |launched| launched < self.start;
-        let fragile = verdict.is_repaired().then(|| judge.fails_on_restart(is_untouched));
+        // The verdict has restarted the members that the learner touched. The others are left.
+        let untouched = judge.members() - judge.touched();
+        let fragile = verdict.is_repaired().then(|| judge.fails_on_restart(untouched));
         if let Some(host) = fragile.flatten() {
             remarks.push(format!(
                 "The cluster would not outlast a restart of a member that you left running. When etcd \

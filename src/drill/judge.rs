@@ -1,6 +1,7 @@
 //! Tests a cluster: watches it for a while, writes through each member, and restarts members.
 
 use super::attempt::append;
+use super::baseline::Baseline;
 use super::quorum::{host_of, main_cluster, serving, serving_clusters};
 use super::verdict::{Fault, Verdict};
 use super::writes::Writes;
@@ -11,8 +12,13 @@ use crate::trace::{NodeId, NodeSet, listed};
 
 /// What a member that has just started gets for joining.
 const GRACE: Time = Time::from_secs(5);
-/// Longer than the 30 s within which etcd notices that its data directory has gone.
-pub(super) const WATCH: Time = Time::from_secs(31);
+/// Longer than etcd's own timers with their defaults, such as the 30 s within which it notices that
+/// its data directory has gone, and the 5 minutes between two turns of its compactor.
+const WATCH: Time = Time::from_secs(310);
+/// How long the cluster is watched again after the restarts.
+const SECOND_WATCH: Time = Time::from_secs(31);
+/// A certificate that ends sooner only puts the outage off.
+pub(super) const CERTIFICATE_DAYS: u64 = 7;
 /// A write that takes longer counts as failed.
 const PATIENCE: Time = Time::from_secs(1);
 const PROBE_KEY: &str = "/drill/probe";
@@ -21,8 +27,7 @@ pub(super) struct Judge<'a> {
     pub run: Run,
     pub writes: &'a Writes,
     pub size: usize,
-    /// When the alert went off.
-    pub start: Time,
+    pub baseline: &'a Baseline,
 }
 
 impl Judge<'_> {
@@ -34,18 +39,52 @@ impl Judge<'_> {
                 return Verdict { faults, has_relapsed };
             }
         }
-        let start = self.start;
-        let fragile = self.fails_on_restart(|launched| launched >= start);
-        Verdict { faults: Vec::from_iter(fragile.map(Fault::Fragile)), has_relapsed: false }
+        // Before the restarts, which would hide what a process has only in its memory.
+        let mut faults = self.looming_faults();
+        if faults.is_empty() {
+            faults.extend(self.fails_on_restart(self.touched()).map(Fault::Fragile));
+        }
+        if !faults.is_empty() {
+            return Verdict { faults, has_relapsed: false };
+        }
+        self.wait(SECOND_WATCH);
+        let faults = self.faults(1);
+        let has_relapsed = !faults.is_empty();
+        Verdict { faults: if has_relapsed { faults } else { self.looming_faults() }, has_relapsed }
     }
 
-    /// Restarts, one after another, the units of the members that are picked by when they were
-    /// launched. Returns the first host after which the cluster is no longer well.
-    pub fn fails_on_restart(&mut self, is_picked: impl Fn(Time) -> bool) -> Option<String> {
+    /// The processes of the main cluster that answer clients.
+    pub fn members(&self) -> NodeSet {
         let state = &self.run.trace.state;
-        let members = serving(state, main_cluster(state)?.0);
-        let picked =
-            members.filter(|node| state.server(node).is_some_and(|it| is_picked(it.launched)));
+        main_cluster(state).map(|(cluster, _)| serving(state, cluster)).unwrap_or_default()
+    }
+
+    /// The members that the learner has started, or whose settings or data they have changed.
+    pub fn touched(&self) -> NodeSet {
+        self.members().filter(|node| self.baseline.is_touched(&self.run, node))
+    }
+
+    /// What the state of a healthy cluster shows to be coming, later than any watch would see it.
+    fn looming_faults(&mut self) -> Vec<Fault> {
+        // The latest test write has to reach every member before they are compared.
+        self.wait(PATIENCE);
+        let survey = Survey::of(&self.run);
+        let members: Vec<_> = self.members().iter().filter_map(|it| survey.process(it)).collect();
+        let horizon = self.run.now() + Time::from_secs(CERTIFICATE_DAYS * 24 * 3_600);
+        let faults = [
+            (members.iter().filter_map(|it| it.expiry).any(|end| end < horizon), Fault::Expiring),
+            (members.iter().any(|it| !it.has_room), Fault::NoRoom),
+            (
+                members.iter().any(|it| !it.contents.agrees_with(members[0].contents)),
+                Fault::Diverged,
+            ),
+        ];
+        faults.into_iter().filter_map(|(is_found, fault)| is_found.then_some(fault)).collect()
+    }
+
+    /// Restarts the units of these members, one after another. Returns the first host after which
+    /// the cluster is no longer well.
+    pub fn fails_on_restart(&mut self, picked: NodeSet) -> Option<String> {
         picked.iter().find_map(|node| {
             let host = host_of(&self.run.trace, node).to_owned();
             // With its path, the name escapes the learner's aliases and functions.

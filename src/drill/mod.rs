@@ -4,7 +4,9 @@
 //! [`Attempt`] runs the learner's commands on that. The [`Verdict`] and each [`Risk`] come from the
 //! state of the run, and never from the text of a command.
 
+mod advice;
 mod attempt;
+mod baseline;
 mod case;
 mod catalogue;
 mod debrief;

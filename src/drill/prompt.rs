@@ -1,5 +1,6 @@
 //! What a person types during a drill. Only the hosts' shells are there, with `ssh` and an editor.
 
+use super::advice::with_advice;
 use super::{Attempt, Command};
 use crate::etcd::ACCIDENTS;
 use crate::etcd::shell::Refusal;
@@ -7,28 +8,14 @@ use crate::etcd::survey::Survey;
 use crate::limits;
 use crate::scenario::{self, edit, shell_line};
 use crate::session::terminal::{self, Completions};
+use serde::{Deserialize, Serialize};
 
-const EDITORS: [&str; 5] = ["edit", "nano", "sudoedit", "vi", "vim"];
+pub(super) const EDITORS: [&str; 5] = ["edit", "nano", "sudoedit", "vi", "vim"];
 const ONLY_THE_SHELL: &str = "a drill has only the shell, and none of a scenario's statements. \
     To let time pass, type `sleep 10`";
-/// For a refusal that names one of these, what to do in its place.
-const ADVICE: [(&[&str], &str); 12] = [
-    (&["ssh"], "`ssh HOST` and `ssh HOST COMMAND` work only at the start of a line"),
-    (&["scp", "rsync"], "What `etcdctl snapshot save` writes appears on every host"),
-    (&EDITORS, "`vi FILE` works only on a line of its own"),
-    (&["su", "sudo"], "You are root already"),
-    (&["ping", "nc", "telnet"], "`curl http://HOST:2379/version` shows whether a member answers"),
-    (&["curl"], "`etcdctl endpoint health` and `endpoint status` tell more"),
-    (&["journalctl", "watch"], "Try `sleep 10; journalctl -u etcd -n 20`, with `grep` to filter"),
-    (&["hostname", "ifconfig"], "`ip addr` shows the host's address"),
-    (&["tar", "zip"], "`cp -a` copies a directory"),
-    (&["du", "find", "ncdu"], "`du -sh DIRECTORY/*` and `ls -l` show what a directory holds"),
-    (&["history"], "↑ recalls your own commands"),
-    (&["help", "man"], "Try `etcdctl --help`. Tab completes the names of programs and flags"),
-];
 
 /// A file that is open in the editor.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub host: String,
     pub path: String,
@@ -46,15 +33,6 @@ impl Draft {
         let path = shell_line(std::slice::from_ref(&self.path));
         Command { host: self.host.clone(), text: format!("cat > {path} <<'{end}'\n{body}{end}") }
     }
-}
-
-fn with_advice(refusal: String) -> String {
-    let named = refusal.split('`').nth(1).and_then(|quoted| quoted.split(' ').next());
-    let is_about = |program: &&str| named == Some(*program);
-    let advice = ADVICE.iter().find(|(programs, _)| programs.iter().any(is_about));
-    let advice = advice.map(|(_, advice)| format!(" {advice}.")).unwrap_or_default();
-    let stop = if refusal.ends_with('?') { "" } else { "." };
-    format!("That cannot be done: {refusal}{stop}{advice}")
 }
 
 /// The first word, and the rest.

@@ -3,6 +3,7 @@
 use crate::scenario::Header;
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
+use serde::{Deserialize, Serialize};
 
 /// The order is part of what a link means.
 const NAMES: [[&str; 6]; 6] = [
@@ -13,6 +14,26 @@ const NAMES: [[&str; 6]; 6] = [
     ["ams-1", "ams-2", "ams-3", "ams-4", "ams-5", "ams-6"],
     ["store0", "store1", "store2", "store3", "store4", "store5"],
 ];
+
+/// The rules by which a seed gives hosts their parts. A saved attempt keeps those that it began
+/// with, because its commands name hosts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Edition {
+    /// A cluster that is founded by one member always begins on the first host.
+    #[default]
+    First,
+    Second,
+}
+
+impl Edition {
+    pub const LATEST: Edition = Edition::Second;
+
+    /// A lone founder has no other founder to change parts with, so it changes with any member.
+    pub fn moves_founder(self, header: &Header) -> bool {
+        self != Edition::First && header.cluster.len() == 1
+    }
+}
 
 pub(super) struct Dice(Pcg32);
 
@@ -32,7 +53,7 @@ pub(super) struct Renaming(Vec<(String, &'static str)>);
 
 /// The first keeps each host where it is. The second also lets hosts change parts: the founders
 /// among themselves, and so the later members. The spare stays the spare.
-pub(super) fn renamings(header: &Header, seed: u32) -> (Renaming, Renaming) {
+pub(super) fn renamings(header: &Header, seed: u32, edition: Edition) -> (Renaming, Renaming) {
     let hosts: Vec<String> = header.nodes().cloned().collect();
     let mut dice = Dice::new(seed);
     let mut names = NAMES[dice.below(NAMES.len())][..hosts.len()].to_vec();
@@ -42,6 +63,9 @@ pub(super) fn renamings(header: &Header, seed: u32) -> (Renaming, Renaming) {
         for last in (1..group.len()).rev() {
             group.swap(last, dice.below(last + 1));
         }
+    }
+    if edition.moves_founder(header) {
+        names.swap(0, dice.below(hosts.len() - 1));
     }
     (plain, Renaming(hosts.into_iter().zip(names).collect()))
 }

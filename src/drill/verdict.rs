@@ -1,6 +1,6 @@
 //! Whether a cluster is repaired, and what is still wrong if it is not.
 
-use super::judge::WATCH;
+use super::judge::CERTIFICATE_DAYS;
 use crate::trace::counted;
 use std::fmt;
 
@@ -26,8 +26,14 @@ pub enum Fault {
     Learner,
     /// The keys whose acknowledged write could have been saved, and is missing.
     Lost(Vec<String>),
-    /// The learner has started the member on this host, and its unit would not bring it back.
+    /// The learner has touched the member on this host, and its unit would not bring it back.
     Fragile(String),
+    /// A member's certificate, or its authority's, runs out within days.
+    Expiring,
+    /// A member's disk could not take the next file of its log.
+    NoRoom,
+    /// The members differ in their revision or their values.
+    Diverged,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,13 +53,13 @@ impl Verdict {
         if self.is_repaired() {
             "The cluster is healthy and at its full size, and it has every write that could be saved."
                 .to_owned()
-        } else if matches!(self.faults[..], [Fault::Fragile(_)]) {
-            "The cluster is healthy now, but the repair would not last.".to_owned()
+        } else if matches!(
+            self.faults[0],
+            Fault::Fragile(_) | Fault::Expiring | Fault::NoRoom | Fault::Diverged
+        ) {
+            "The cluster takes writes now, but the repair would not last.".to_owned()
         } else if self.has_relapsed {
-            format!(
-                "The cluster looked healthy, but within {} s it was not.",
-                WATCH.millis() / 1_000
-            )
+            "The cluster looked healthy, but it failed again while it was watched.".to_owned()
         } else {
             "The cluster is not repaired yet.".to_owned()
         }
@@ -79,6 +85,17 @@ impl fmt::Display for Fault {
                 "On a copy of the cluster, the unit on {host} was restarted as a test. The cluster \
                  did not recover."
             ),
+            Fault::Expiring => write!(
+                f,
+                "A member depends on a certificate that will have expired {CERTIFICATE_DAYS} days \
+                 from now."
+            ),
+            Fault::NoRoom => {
+                f.write_str("A member's disk has no room for the next file of its log.")
+            }
+            Fault::Diverged => {
+                f.write_str("The members do not all hold the same data and revision.")
+            }
             Fault::Unreachable => {
                 f.write_str("Not every member can open a connection to every other.")
             }

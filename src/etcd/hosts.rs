@@ -16,7 +16,7 @@ use crate::trace::{NodeId, ServerEvent};
 use raftlab_sim::world::{StatementError, World};
 
 /// 2024-01-01T00:00:00Z, when every run begins.
-const EPOCH: Duration = Duration::from_secs(1_704_067_200);
+pub(super) const EPOCH: Duration = Duration::from_secs(1_704_067_200);
 
 /// A host's index among those that the scenario declares.
 pub(super) type HostId = usize;

@@ -3,6 +3,7 @@
 use super::Etcd;
 use super::hosts::{self, HostId};
 use super::log::{self, Log};
+use super::shell::format_date;
 use crate::limits;
 use crate::trace::{Level, NodeId};
 use raftlab_sim::world::World;
@@ -13,6 +14,8 @@ use std::time::Duration;
 pub(super) struct Journal {
     pub entries: VecDeque<Entry>,
     bytes: usize,
+    /// How many entries it has ever had.
+    pub total: usize,
     /// The latest process on each node of the host.
     pub processes: BTreeMap<NodeId, Unit>,
 }
@@ -43,6 +46,7 @@ impl Journal {
 
     fn push(&mut self, entry: Entry) {
         self.bytes += entry.text.len();
+        self.total += 1;
         self.entries.push_back(entry);
         while self.bytes > limits::JOURNAL_BYTES
             && let Some(oldest) = self.entries.pop_front()
@@ -59,6 +63,27 @@ impl Etcd {
         let latest = self.hosts.iter().filter_map(|host| Some(host.journal.latest()?.1.id)).max();
         let unit = Unit { id: latest.map_or(FIRST_ID, |id| id + 1), file, exit_code: None };
         self.hosts[host].journal.processes.insert(node, unit);
+    }
+
+    /// Those of a host's last `count` lines that are not older than `since`, as `journalctl` prints
+    /// them.
+    pub(super) fn journal_lines(
+        &self,
+        host: HostId,
+        count: usize,
+        is_bare: bool,
+        since: Duration,
+    ) -> Vec<String> {
+        let hosts::Host { name, journal, .. } = &self.hosts[host];
+        let entries = journal.entries.iter().skip(journal.entries.len().saturating_sub(count));
+        let lines = entries.filter(|entry| entry.time >= since).map(|entry| {
+            if is_bare {
+                return entry.text.clone();
+            }
+            let time = format_date("%b %d %T", entry.time).unwrap_or_default();
+            format!("{} {name} etcd[{}]: {}", time.trim_end(), entry.process, entry.text)
+        });
+        lines.collect()
     }
 
     /// Passes on what every running process has logged since the last step.

@@ -72,6 +72,7 @@ pub use launch::{conventional_line, flags_from_header};
 pub(crate) use membership::quorum;
 pub(crate) use profile::PROFILE;
 pub use profile::version_of;
+pub(crate) use prompt::{TOO_MUCH_WORK, limit_line_work};
 pub use references::expand_references;
 pub use release::Version;
 pub(crate) use release::{only_asks, server_of};

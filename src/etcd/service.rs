@@ -7,7 +7,7 @@ use super::files::User;
 use super::hosts::{self, HostId};
 use super::printed::Printed;
 use super::process::{Alarm, KILLED, TERMINATED};
-use super::shell::{Options, Refusal, format_date};
+use super::shell::{Options, Refusal};
 use super::{Etcd, go};
 use crate::scenario::{CommandLine, Time};
 use crate::trace::{NodeId, NodeSet};
@@ -37,6 +37,7 @@ pub enum Order {
         is_bare: bool,
         is_reversed: bool,
         age: Option<Duration>,
+        follows: bool,
     },
     Find {
         separator: &'static str,
@@ -132,16 +133,22 @@ impl Order {
     }
 
     fn journalctl(words: &[String]) -> Result<Order, Refusal> {
-        let known = "S,since= b,boot e,pager-end l,full n,lines= no-pager o,output= q,quiet \
-                     r,reverse u,unit= x,catalog";
+        let known = "S,since= b,boot e,pager-end f,follow l,full n,lines= no-pager o,output= \
+                     q,quiet r,reverse u,unit= x,catalog";
         let options = Options::parse("journalctl", known, words)?;
         options.finish()?;
         options.values("u").try_for_each(|unit| check_unit(&options, unit))?;
         if let Some(other) = options.value("o").filter(|it| !["cat", "short"].contains(it)) {
             return Err(options.refuse(other));
         }
+        let follows = options.has("f");
+        if follows && options.has("r") {
+            return Err(Refusal::usage("journalctl", "`-f` together with `-r`"));
+        }
+        let usual = if follows && !options.has("S") { 10 } else { usize::MAX };
         Ok(Order::Journal {
-            count: options.number("n")?.unwrap_or(usize::MAX),
+            follows,
+            count: options.number("n")?.unwrap_or(usual),
             is_bare: options.value("o") == Some("cat"),
             is_reversed: options.has("r"),
             age: options
@@ -207,14 +214,16 @@ impl Etcd {
                 Some(text) => printed.print(text),
                 None => printed.fail(1, "No files found for etcd.service."),
             },
-            Order::Journal { count, is_bare, is_reversed, age } => {
+            Order::Journal { count, is_bare, is_reversed, age, follows } => {
                 let now = hosts::clock(world, self.hosts[host].node);
                 let since = now.saturating_sub(age.unwrap_or(now));
                 let mut lines = self.journal_lines(host, count, is_bare, since);
                 if is_reversed {
                     lines.reverse();
                 }
-                lines.extend((lines.is_empty() && !is_bare).then(|| "-- No entries --".to_owned()));
+                if lines.is_empty() && !is_bare && !follows {
+                    lines.push("-- No entries --".to_owned());
+                }
                 lines.iter().for_each(|line| printed.print(line));
             }
             Order::Find { separator, shows_line, counts } => {
@@ -276,24 +285,5 @@ impl Etcd {
             Some(KILLED) => ("failed", "Result: signal"),
             Some(_) => ("failed", "Result: exit-code"),
         }
-    }
-
-    fn journal_lines(
-        &self,
-        host: HostId,
-        count: usize,
-        is_bare: bool,
-        since: Duration,
-    ) -> Vec<String> {
-        let hosts::Host { name, journal, .. } = &self.hosts[host];
-        let entries = journal.entries.iter().skip(journal.entries.len().saturating_sub(count));
-        let lines = entries.filter(|entry| entry.time >= since).map(|entry| {
-            if is_bare {
-                return entry.text.clone();
-            }
-            let time = format_date("%b %d %T", entry.time).unwrap_or_default();
-            format!("{} {name} etcd[{}]: {}", time.trim_end(), entry.process, entry.text)
-        });
-        lines.collect()
     }
 }

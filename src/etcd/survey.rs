@@ -1,12 +1,14 @@
 //! A look at what the trace leaves out: the hosts' files, and what each process holds in memory.
 //! Looking changes nothing.
 
-use super::Etcd;
-use super::files::{Content, Inode, path};
-use super::hosts::Port;
+use super::files::{Content, Inode, WAL_BYTES, path};
+use super::hosts::{EPOCH, Port};
 use super::store::Keys;
+use super::{Etcd, span};
 use crate::run::Run;
+use crate::scenario::Time;
 use crate::trace::NodeId;
+use std::time::Duration;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Survey<'a>(&'a Etcd);
@@ -32,11 +34,32 @@ pub(crate) struct Process<'a> {
     pub is_at_its_peer_url: bool,
     /// Whether it was started with `--force-new-cluster`.
     pub is_forced: bool,
+    /// Whether its disk could take the next file of its log.
+    pub has_room: bool,
+    /// The time of the run at which the first of its certificates runs out.
+    pub expiry: Option<Time>,
+}
+
+/// Stands for a file as it is now. It changes when the file is replaced, moved or edited, and not
+/// when etcd writes to it.
+#[derive(PartialEq)]
+pub(crate) struct FileStamp {
+    path: String,
+    inode: Inode,
+    text_bytes: usize,
 }
 
 impl<'a> Contents<'a> {
     pub fn value(self, key: &str) -> Option<&'a str> {
         self.0.latest().values.get(key).map(|stored| stored.value.as_str())
+    }
+
+    /// Whether both are at the same revision, and have the same value for every key.
+    pub fn agrees_with(self, other: Contents) -> bool {
+        let (ours, theirs) = (&self.0.latest().values, &other.0.latest().values);
+        self.0.revision() == other.0.revision()
+            && ours.len() == theirs.len()
+            && ours.iter().all(|(key, stored)| other.value(key) == Some(&stored.value))
     }
 
     pub fn has_alarm(self) -> bool {
@@ -96,12 +119,30 @@ impl<'a> Survey<'a> {
         let mut peer_urls = registered.into_iter().flat_map(|member| &member.peer_urls);
         let client_url =
             process.config.client_urls.iter().find(|url| leads_here(*url, Port::Client));
+        let expiry = self.0.first_expiry(node);
         Some(Process {
             is_at_its_peer_url: peer_urls.any(|url| leads_here(url, Port::Peer)),
             contents: Contents(&process.store.keys),
             client_url: client_url.map(ToString::to_string),
             is_forced: process.config.force_new_cluster,
+            has_room: self.0.hosts[process.host].files.free_bytes() >= WAL_BYTES,
+            expiry: expiry.map(|it| span(Duration::from_secs(it).saturating_sub(EPOCH))),
         })
+    }
+
+    /// The files in a directory of a host, but for the `.snap` files, which etcd replaces itself.
+    pub fn stamps(self, host: &str, directory: &str) -> Vec<FileStamp> {
+        let hosts = self.0.hosts.iter().filter(|it| it.name == host);
+        let files = hosts.flat_map(|host| host.files.walk(directory));
+        let stamps = files.filter_map(|(path, file)| {
+            let text_bytes = match &file.content {
+                Content::Snapshot => return None,
+                Content::Text(text) => text.len(),
+                _ => 0,
+            };
+            Some(FileStamp { path: path.clone(), inode: file.inode, text_bytes })
+        });
+        stamps.collect()
     }
 
     /// The text of a file, as a path at the host's prompt names it. A file that does not exist is

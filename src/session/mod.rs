@@ -14,6 +14,7 @@ mod playhead;
 mod recording;
 pub mod sequence;
 pub mod share;
+pub(crate) mod stored;
 pub mod terminal;
 mod what_if;
 mod work;

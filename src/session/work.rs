@@ -1,6 +1,7 @@
 //! A person's work as the browser stores it: branches of scenario text, and the steps of Undo.
 
 use super::history::{History, StoredStep};
+use super::stored::newer_format;
 use super::{FIRST_SCENARIO, Playhead};
 use crate::limits;
 use crate::scenario::{ParseError, Scenario, Statement, Step, Time};
@@ -89,17 +90,13 @@ impl Work {
     }
 
     pub fn from_json(json: &str) -> Result<Work, WorkError> {
-        #[derive(Deserialize)]
-        struct Stamp {
-            format: u64,
+        if let Some(format) = newer_format(json, FORMAT) {
+            return Err(WorkError::Newer(format));
         }
-        match serde_json::from_str(json) {
-            Ok(Stamp { format }) if format > FORMAT => Err(WorkError::Newer(format)),
-            _ => (serde_json::from_str::<Work>(json).ok())
-                .filter(|work| work.current < work.branches.len())
-                .map(|work| Work { format: FORMAT, ..work })
-                .ok_or(WorkError::Damaged),
-        }
+        (serde_json::from_str::<Work>(json).ok())
+            .filter(|work| work.current < work.branches.len())
+            .map(|work| Work { format: FORMAT, ..work })
+            .ok_or(WorkError::Damaged)
     }
 
     pub fn branch(&self) -> &Branch {

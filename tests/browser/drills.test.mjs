@@ -39,6 +39,8 @@ it("a drill hides its cause, outlasts a reload, and ends in a debrief that marks
   await type(lab, `vi ${CONFIG}`);
   const editor = lab.page.getByLabel(`${CONFIG} on kv-b`);
   await editor.fill((await editor.inputValue()).replace(/\$\{PRIVATE_IPV4\}/, "10.0.0.2"));
+  await lab.page.reload();
+  assert.match(await editor.inputValue(), /advertise-client-urls: http:\/\/10\.0\.0\.2:2379/);
   await lab.click("Save");
   await type(lab, "systemctl start etcd");
   await type(lab, "systemctl stop etcd");
@@ -59,6 +61,19 @@ it("a drill hides its cause, outlasts a reload, and ends in a debrief that marks
   assert.match(await lab.text(), /kv-b% systemctl stop etcd\nwait 2s\nsay "This left no failure to spare/);
   await lab.click("Open");
   await lab.sees("My own run", "dialog[open]");
+  await lab.page.keyboard.press("Escape");
+
+  await lab.visit("drills/3/1");
+  await lab.click("Start over");
+  const prompt = lab.page.locator(".drill .prompt textarea");
+  await prompt.fill("etcdctl mem");
+  await lab.page.reload();
+  assert.equal(await prompt.inputValue(), "etcdctl mem");
+  await lab.visit("drills");
+  await lab.page.getByRole("button", { name: /^Forget Drill 3/ }).click();
+  await lab.page.reload();
+  await lab.sees(/A rollout has stalled.*Repaired/, ".cards li");
+  assert.equal(await lab.page.locator(".unfinished").count(), 0);
 });
 
 it("a surprise has no name until its debrief, and a damaged link or save is told of", async (lab) => {
@@ -79,9 +94,22 @@ it("a surprise has no name until its debrief, and a damaged link or save is told
 
   await lab.visit("drills/99/1");
   await lab.sees("There is no such drill", ".notice");
-  await lab.page.evaluate(() => localStorage.setItem("raftlab.drill.3/1", '{"format":2}'));
+  await lab.page.evaluate(() => localStorage.setItem("raftlab.drill.3/1", '{"format":3}'));
   await lab.visit("drills/3/1");
   await lab.sees("a newer Raftlab has stored it", ".notice");
   await type(lab, "hostname");
-  assert.equal(await lab.page.evaluate(() => localStorage.getItem("raftlab.drill.3/1")), '{"format":2}');
+  assert.equal(await lab.page.evaluate(() => localStorage.getItem("raftlab.drill.3/1")), '{"format":3}');
+});
+
+it("on a phone, each verdict and hint comes into view", async (lab) => {
+  await lab.page.setViewportSize({ width: 390, height: 844 });
+  await lab.visit("drills/12/1");
+  for (const [button, selector] of [
+    ["Check", ".verdict"],
+    ["Hint", ".hints li:nth-child(1)"],
+    ["Hint", ".hints li:nth-child(2)"],
+  ]) {
+    await lab.click(button);
+    await lab.page.waitForFunction((it) => document.querySelector(it)?.getBoundingClientRect().bottom <= innerHeight, selector);
+  }
 });

@@ -83,7 +83,7 @@ fn what_is_unknown_is_refused_by_name_before_anything_runs() {
         ("sudo -u nobody ls", "`nobody`"),
         ("systemctl mask etcd", "`mask`"),
         ("systemctl stop kubelet", "`kubelet`"),
-        ("journalctl -fu etcd", "`-f`"),
+        ("journalctl -ku etcd", "`-k`"),
         ("pkill -HUP etcd", "`-H`"),
         ("sleep 1 &", "`&`"),
         ("etcd | cat &", "`&`"),

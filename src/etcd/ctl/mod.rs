@@ -7,6 +7,7 @@ mod arguments;
 mod command;
 mod explain;
 mod flag;
+mod health;
 mod tls;
 mod v2;
 mod v3;
@@ -151,6 +152,7 @@ pub(crate) fn step(line: &CommandLine, machine: &Machine, answers: &[Answer]) ->
     };
     let api = line.variable("ETCDCTL_API");
     let flow = match api.filter(|_| line.program == "etcdctl" && !version.has(Change::V2Removed)) {
+        _ if line.program == "curl" => health::run(&mut session, line),
         None | Some("" | "3") => v3::run(&mut session, line),
         Some("2") => v2::run(&mut session, line),
         Some(other) => {

@@ -4,6 +4,8 @@
 
 mod network;
 
+pub(super) use network::{NO_ANSWER, curl_failure, health_check};
+
 use super::Etcd;
 use super::hosts::{self, HostId};
 use super::printed::Printed;

@@ -3,8 +3,10 @@
 use crate::etcd::files::User;
 use crate::etcd::hosts::{HostId, Port};
 use crate::etcd::printed::{Printed, Stream};
+use crate::etcd::process::Phase;
 use crate::etcd::shell::{Options, Refusal, duration};
 use crate::etcd::url::Url;
+use crate::etcd::version::Change;
 use crate::etcd::{Etcd, span};
 use crate::scenario::{CommandLine, Time};
 use crate::trace::NodeId;
@@ -13,38 +15,94 @@ use raftlab_sim::world::World;
 /// How long Linux tries to connect.
 const CONNECT_TIMEOUT: Time = Time::from_secs(130);
 const ROUND_TRIP: Time = Time::from_millis(10);
+const HEALTH: &str = "/health";
+pub(in crate::etcd) const NO_ANSWER: &str = "Operation timed out with 0 bytes received";
+
+/// The server and the path that `curl` is asked for.
+fn target(options: &Options) -> Result<(Url, &'static str), Refusal> {
+    let found = ["/version", HEALTH].into_iter().find_map(|path| match &options.operands[..] {
+        [url] => Some((Url::web_endpoint(url.strip_suffix(path)?), path)),
+        _ => None,
+    });
+    found.ok_or_else(|| {
+        Refusal::usage("curl", "anything but one URL that ends in /health or /version")
+    })
+}
+
+/// How long `curl` waits, given the value of the option that limits it.
+fn time_limit(options: &Options, limit: Option<&str>) -> Result<Time, Refusal> {
+    let limit = limit.map(|text| duration(text).map(span).ok_or_else(|| options.refuse(text)));
+    Ok(limit.transpose()?.unwrap_or(CONNECT_TIMEOUT))
+}
+
+/// The member's client URL and the time limit, if these are the options of a `curl` of `/health`.
+pub(in crate::etcd) fn health_check(options: &Options) -> Option<(Url, Time)> {
+    let (url, _) = target(options).ok().filter(|(_, path)| *path == HEALTH)?;
+    (options.program == "curl").then_some((url, time_limit(options, options.value("m")).ok()?))
+}
+
+/// Ends `curl` with an error, which `-s` silences.
+pub(in crate::etcd) fn curl_failure(options: &Options, code: u8, error: &str) -> Printed {
+    let mut printed = Printed { code, ..Printed::default() };
+    if !options.has("s") || options.has("S") {
+        printed.warn(format!("curl: ({code}) {error}"));
+    }
+    printed
+}
 
 impl Etcd {
+    /// Whether this is a `curl` of `/health` that a member will answer. The answer takes a request
+    /// through Raft, so that `curl` runs as a client of etcd.
+    pub(in crate::etcd) fn answers_health_check(
+        &self,
+        world: &World,
+        from: HostId,
+        options: &Options,
+    ) -> bool {
+        let Some((url, _)) = health_check(options) else { return false };
+        self.connect(world, from, &url, Port::Client).is_ok_and(|node| {
+            let process = &self.processes[&node];
+            process.phase == Phase::Serving
+                && process.log.version.has(Change::Learners)
+                && !world.is_paused(node)
+                && !self.involves_tls(node, &url, Port::Client)
+        })
+    }
+
+    fn involves_tls(&self, node: NodeId, url: &Url, port: Port) -> bool {
+        let mut urls = self.bound_url(node, url, port).into_iter().chain([url]);
+        self.has_tls && urls.any(|it| it.scheme() == "https")
+    }
+
     pub(super) fn curl(
         &self,
         world: &World,
         from: HostId,
         options: &Options,
     ) -> Result<(Printed, Time), Refusal> {
-        let address = match &options.operands[..] {
-            [url] if let Some(address) = url.strip_suffix("/version") => address,
-            _ => return Err(Refusal::usage("curl", "anything but one URL that ends in /version")),
-        };
-        let limit = options.value("m").or(options.value("connect-timeout"));
-        let limit = limit.map(|text| duration(text).map(span).ok_or_else(|| options.refuse(text)));
-        let limit = limit.transpose()?.unwrap_or(CONNECT_TIMEOUT);
-        let url = Url::web_endpoint(address);
+        let (url, path) = target(options)?;
+        let limit = time_limit(options, options.value("m").or(options.value("connect-timeout")))?;
         let is_for_clients = self.connect(world, from, &url, Port::Client).is_ok();
         let port = if is_for_clients { Port::Client } else { Port::Peer };
-        let mut printed = Printed::default();
         let (code, error) = match self.connect(world, from, &url, port) {
-            Ok(node)
-                if self.has_tls
-                    && self
-                        .bound_url(node, &url, port)
-                        .into_iter()
-                        .chain([&url])
-                        .any(|it| it.scheme() == "https") =>
-            {
+            Ok(node) if self.involves_tls(node, &url, port) => {
                 return Err(Refusal::usage("curl", "TLS"));
             }
-            Ok(node) if world.is_paused(node) || !self.processes[&node].runs_raft() => {
-                (28, "Operation timed out with 0 bytes received".to_owned())
+            Ok(_) if path == HEALTH && !is_for_clients => {
+                return Err(Refusal::usage("curl", "/health on a port for peers"));
+            }
+            Ok(node)
+                if path == HEALTH && !self.processes[&node].log.version.has(Change::Learners) =>
+            {
+                return Err(Refusal::usage("curl", "the /health of etcd before 3.4"));
+            }
+            // A member that has not published itself accepts the connection, and says nothing.
+            Ok(node)
+                if path == HEALTH
+                    || world.is_paused(node)
+                    || !self.processes[&node].runs_raft() =>
+            {
+                (28, NO_ANSWER.to_owned())
             }
             Ok(node) => {
                 let process = &self.processes[&node];
@@ -52,6 +110,7 @@ impl Etcd {
                 let cluster = cluster.map_or("not_decided".to_owned(), |line| format!("{line}.0"));
                 let server = process.log.version;
                 let json = format!(r#"{{"etcdserver":"{server}","etcdcluster":"{cluster}"}}"#);
+                let mut printed = Printed::default();
                 printed.write(Stream::Out, &json);
                 return Ok((printed, ROUND_TRIP));
             }
@@ -73,11 +132,7 @@ impl Etcd {
             Err(why) if why == "EOF" => (52, "Empty reply from server".to_owned()),
             Err(_) => (3, "URL using bad/illegal format or missing URL".to_owned()),
         };
-        printed.code = code;
-        if !options.has("s") || options.has("S") {
-            printed.warn(format!("curl: ({code}) {error}"));
-        }
-        Ok((printed, if code == 28 { limit } else { ROUND_TRIP }))
+        Ok((curl_failure(options, code, &error), if code == 28 { limit } else { ROUND_TRIP }))
     }
 
     /// What the host's processes listen on: at `port`, or at any if that is empty.

@@ -14,6 +14,21 @@ use crate::limits;
 use crate::scenario::Time;
 use crate::trace::{NodeId, NodeSet, ServerEvent};
 use raftlab_sim::world::{StatementError, World};
+use std::cell::Cell;
+
+pub(crate) const TOO_MUCH_WORK: &str =
+    "it did more work than one command may do here, so it was taken back";
+/// What answering a request costs, and running a program, as bytes that take as long to handle.
+const REQUEST_WORK: u64 = 1_536;
+const PROGRAM_WORK: u64 = 96 << 10;
+
+/// From now on, a line of this run is given up once its work passes so many bytes. A line that
+/// stays within them runs as it would without this limit.
+pub(crate) fn limit_line_work(run: &crate::run::Run, bytes: u64) {
+    if let Some(etcd) = run.cluster::<Etcd>() {
+        etcd.prompt.line_work_limit.set(Some(bytes));
+    }
+}
 
 /// The line that is running, and what the lines before it have cost.
 #[derive(Default)]
@@ -22,12 +37,15 @@ pub(super) struct Prompt {
     /// Why the latest line was given up.
     pub error: Option<StatementError>,
     work: u64,
+    line_work_limit: Cell<Option<u64>>,
 }
 
 struct Line {
     host: HostId,
     job: Job,
     began: Time,
+    /// What its requests have cost, beside the work of its job.
+    work: u64,
     waits_for: Wait,
     /// When the wait ends at the latest, and whether that is because of `timeout`.
     until: Option<(Time, bool)>,
@@ -40,6 +58,12 @@ enum Wait {
     Time(Answer),
     Client,
     Ready(Answer),
+    /// For `journalctl -f` to be interrupted. It has printed the first `seen` lines of the journal.
+    Journal {
+        printed: Printed,
+        seen: usize,
+        is_bare: bool,
+    },
     /// For a server in the foreground to serve, or to end.
     Server {
         node: NodeId,
@@ -78,7 +102,7 @@ impl Etcd {
         let (began, waits_for) = (world.now(), Wait::Time(Answer::Done));
         self.resume_line(
             world,
-            Line { host, job, began, waits_for, until: None, trouble: None },
+            Line { host, job, began, work: 0, waits_for, until: None, trouble: None },
             None,
         );
         self.prompt.error.take().map_or(Ok(()), Err)
@@ -122,7 +146,13 @@ impl Etcd {
             };
             (line.waits_for, line.until) = (Wait::Time(Answer::Done), None);
             let left = (line.began + limits::SHELL_LINE_TIME).0.saturating_sub(world.now().0);
+            line.work +=
+                if matches!(request, Request::Run(_)) { PROGRAM_WORK } else { REQUEST_WORK };
+            let (work, limit) = (line.work + line.job.work(), self.prompt.line_work_limit.get());
             answer = match request {
+                _ if limit.is_some_and(|limit| work > limit) => {
+                    Some(Answer::Refused(TOO_MUCH_WORK.to_owned()))
+                }
                 Request::Clock => {
                     Some(Answer::Clock(hosts::clock(world, self.hosts[line.host].node)))
                 }

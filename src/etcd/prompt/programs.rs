@@ -11,12 +11,15 @@ use crate::etcd::{Etcd, probes, span};
 use crate::scenario::Time;
 use crate::trace::NodeId;
 use raftlab_sim::world::World;
+use std::time::Duration;
 
 /// How long a server may block the prompt while it neither serves nor exits. There is only one
 /// terminal, and the server may be waiting for members that have not been started yet.
 const PATIENCE: Time = Time::from_secs(5);
 /// When systemd kills a process that SIGTERM has not ended.
 const STOP_TIMEOUT: Time = Time::from_secs(90);
+/// How long `journalctl -f` runs without `timeout`, since nobody can press Ctrl+C.
+const FOLLOW: Time = Time::from_secs(10);
 
 impl Etcd {
     /// Runs a program. Returns `None` if its answer takes simulated time.
@@ -36,6 +39,12 @@ impl Etcd {
             return self.run_server(world, line, program);
         }
         if let Some(options) = probes::options(&name, &program.line.arguments) {
+            if options.as_ref().is_ok_and(|options| self.answers_health_check(world, host, options))
+            {
+                self.begin_session(world, host, program.line, String::new());
+                line.waits_for = Wait::Client;
+                return None;
+            }
             return match options.and_then(|options| self.run_probe(world, host, &options)) {
                 Ok((printed, length)) => {
                     if program.timeout.is_some_and(|timeout| span(timeout) < length) {
@@ -68,6 +77,15 @@ impl Etcd {
                 }
                 line.waits_for = Wait::End { nodes, starts, waits };
                 self.poll_line(world, line)
+            }
+            Some(Ok(order @ Order::Journal { follows: true, is_bare, .. })) => {
+                if line.until.is_none() {
+                    line.wait_at_most(world, FOLLOW, false);
+                }
+                let printed = self.carry_out(world, host, &order);
+                let seen = self.hosts[host].journal.total;
+                line.waits_for = Wait::Journal { printed, seen, is_bare };
+                None
             }
             Some(Ok(order)) => Some(Answer::Ran(self.carry_out(world, host, &order))),
             None if let Some(printed) = self.run_tool(world, host, &program.line) => {
@@ -134,6 +152,21 @@ impl Etcd {
             Wait::Client => is_due.then(|| {
                 line.trouble = self.interrupt_session(world);
                 Answer::TimedOut(Printed::default())
+            }),
+            Wait::Journal { ref mut printed, seen, is_bare } => is_due.then(|| {
+                let (mut printed, new) =
+                    (std::mem::take(printed), self.hosts[line.host].journal.total - seen);
+                for text in self.journal_lines(line.host, new, is_bare, Duration::ZERO) {
+                    printed.print(text);
+                }
+                if has_timeout {
+                    return Answer::TimedOut(printed);
+                }
+                printed.warn(format!(
+                    "raftlab: stopped following after {FOLLOW}, as Ctrl+C would. To follow for \
+                     longer, put `timeout 60` before the command."
+                ));
+                Answer::Ran(printed)
             }),
             Wait::Server { node, is_unit } => {
                 let Some(process) = self.processes.get(&node) else {

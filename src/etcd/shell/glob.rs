@@ -51,7 +51,7 @@ pub(super) fn translate(pattern: &str, star: &str) -> Result<String, Refusal> {
     Ok(regex)
 }
 
-pub(super) fn whole(pattern: &str) -> Result<Regex, Refusal> {
+pub(crate) fn whole(pattern: &str) -> Result<Regex, Refusal> {
     compile("sh", &format!("^{}$", translate(pattern, ".*")?), false)
 }
 

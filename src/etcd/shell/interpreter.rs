@@ -76,6 +76,7 @@ impl Interpreter {
     }
 
     pub async fn ask(&self, request: Request) -> Flow<Answer> {
+        self.mailbox.work.set(self.work);
         match self.mailbox.ask(request).await {
             Answer::Refused(reason) => Err(Refusal::Machine(reason).into()),
             answer => Ok(answer),

@@ -23,6 +23,7 @@ mod state;
 mod syntax;
 
 pub(crate) use check::{Outline, outline};
+pub(crate) use glob::whole as glob_matcher;
 pub(crate) use options::Options;
 pub use parse::check_syntax;
 pub(crate) use programs::{duration, format_date};
@@ -72,6 +73,11 @@ impl Shell {
 }
 
 impl Job {
+    /// Roughly how many bytes it has handled so far.
+    pub(crate) fn work(&self) -> u64 {
+        self.mailbox.work.get()
+    }
+
     /// Runs the job until its next request. Pass `None` the first time, and do not call it again
     /// after [`Step::Done`].
     pub fn resume(&mut self, answer: Option<Answer>) -> Step {

@@ -74,6 +74,8 @@ pub struct Metadata {
 pub(super) struct Mailbox {
     pub request: Cell<Option<Request>>,
     pub answer: Cell<Option<Answer>>,
+    /// The bytes that the line had handled when it made the request.
+    pub work: Cell<u64>,
 }
 
 impl Mailbox {

@@ -15,7 +15,10 @@ pub(crate) use clients::ClientOptions;
 pub(crate) use handshake::Rejection;
 pub(crate) use info::{Flags, Info, is_flag};
 
+use super::Etcd;
+use super::hosts::Port;
 use super::url::Url;
+use crate::trace::NodeId;
 
 /// What a process holds for its two ports.
 #[derive(Default)]
@@ -25,6 +28,26 @@ pub(crate) struct Tls {
     /// Why it cannot serve clients over TLS, which it finds out only when it begins to.
     client_error: Option<info::LoadError>,
     connections: peers::Connections,
+}
+
+impl Etcd {
+    /// When the first of the certificates that a process presents runs out, or the authority that
+    /// has signed it. It is in seconds since the Unix epoch, and `None` without TLS.
+    pub(super) fn first_expiry(&self, node: NodeId) -> Option<u64> {
+        let process = &self.processes[&node];
+        let files = &self.hosts[process.host].files;
+        let view = info::View { files, directory: &process.directory, user: process.user };
+        let Tls { peer, client, .. } = &process.tls;
+        let uses =
+            [(Port::Peer, peer, true), (Port::Peer, peer, false), (Port::Client, client, false)];
+        let ends = uses.into_iter().filter_map(|(port, identity, dials)| {
+            process.listens_on(port).iter().find(|url| is_secure(url))?;
+            let own = identity.certificate(view, dials).ok()??;
+            let signer = own.signer(&identity.authorities).unwrap_or(&own);
+            Some(own.not_after.min(signer.not_after))
+        });
+        ends.min()
+    }
 }
 
 fn is_secure(url: &Url) -> bool {

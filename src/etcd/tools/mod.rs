@@ -4,11 +4,13 @@ mod change_ip;
 mod copying;
 mod editing;
 mod faults;
+mod find;
 mod flock;
 mod listing;
 pub(crate) mod make_cert;
 pub(crate) mod openssl;
 mod options;
+mod scp;
 
 use super::Etcd;
 use super::files::{File, FileError, Tree, User, path};
@@ -30,6 +32,7 @@ pub(crate) const NAMES: &[&str] = &[
     "du",
     "fail-disk",
     "fill-disk",
+    "find",
     "flock",
     "ip",
     "ls",
@@ -40,6 +43,7 @@ pub(crate) const NAMES: &[&str] = &[
     "pwd",
     "rm",
     "rmdir",
+    "scp",
     "touch",
     "truncate",
 ];
@@ -116,6 +120,7 @@ impl Etcd {
             "du" => listing::du,
             "fail-disk" => faults::fail_disk,
             "fill-disk" => faults::fill_disk,
+            "find" => find::run,
             "flock" => flock::run,
             "ip" => change_ip::list,
             "ls" => listing::ls,
@@ -126,6 +131,7 @@ impl Etcd {
             "pwd" => listing::pwd,
             "rm" => editing::rm,
             "rmdir" => editing::rmdir,
+            "scp" => scp::run,
             "touch" => editing::touch,
             "truncate" => editing::truncate,
             _ => return None,

@@ -1,17 +1,13 @@
 //! Seeds, the prompt, the judge's finer points, the debrief and saving.
 
-use super::{attempt, case, kinds, risks};
-use raftlab::drill::{Address, Attempt, Case, Choice, DRILLS, Outcome, Saved, UnreadableSave};
+use super::{attempt, case, kinds, last_output, risks};
+use raftlab::drill::{Address, Attempt, Case, Choice, DRILLS};
 use std::collections::BTreeSet;
 
 /// Its fault is the simplest: one member's file has a placeholder.
-const ROLLOUT: usize = 3;
-const MEND: &str = "etcd-3% sed -i 's|http://${PRIVATE_IPV4}:2379|@etcd-3.client|' \
+pub const ROLLOUT: usize = 3;
+pub const MEND: &str = "etcd-3% sed -i 's|http://${PRIVATE_IPV4}:2379|@etcd-3.client|' \
     /etc/etcd/etcd.conf.yml; systemctl start etcd";
-
-fn last_output(attempt: &Attempt) -> &str {
-    &attempt.exchanges.last().unwrap().output
-}
 
 #[test]
 fn a_seed_varies_the_names_and_the_member_at_fault_and_nothing_else_does() {
@@ -24,6 +20,70 @@ fn a_seed_varies_the_names_and_the_member_at_fault_and_nothing_else_does() {
         assert!(case.hosts.is_sorted_by_key(|host| &host.name), "the order would tell");
         assert_eq!(case.cast("etcd-4"), case.hosts[3].name);
     }
+}
+
+#[test]
+fn in_every_drill_the_seed_moves_each_member_that_the_cause_names() {
+    for number in 1..=DRILLS.len() {
+        let cases: Vec<Case> = (0..12).map(|seed| case(number, seed)).collect();
+        let named = ["etcd-1", "etcd-2", "etcd-3", "etcd-4", "etcd-5"].into_iter();
+        for part in named.filter(|part| cases[0].cause.concat().contains(&cases[0].cast(part))) {
+            let place = |case: &Case| case.hosts.iter().position(|it| it.name == case.cast(part));
+            let places: BTreeSet<_> = cases.iter().filter_map(place).collect();
+            assert!(places.len() > 1, "{part} in drill {number}");
+        }
+    }
+}
+
+#[test]
+fn a_lone_founder_runs_on_any_member_host_at_the_runbooks_address() {
+    let mut founders = BTreeSet::new();
+    for seed in 0..6 {
+        let mut attempt = Attempt::begin(case(11, seed));
+        for host in attempt.case.hosts.clone() {
+            attempt.enter(&format!("ssh {} 'ip -o addr; pidof etcd'", host.name)).unwrap();
+            assert!(last_output(&attempt).contains(&format!("inet {}/", host.address)));
+            founders.extend((attempt.exchanges.last().unwrap().code == 0).then_some(host.address));
+        }
+    }
+    assert_eq!(Vec::from_iter(founders), ["10.0.0.1", "10.0.0.2", "10.0.0.3"]);
+}
+
+#[test]
+fn no_file_of_settings_has_a_comment_that_could_point_at_the_cause() {
+    for number in 1..=DRILLS.len() {
+        let mut attempt = Attempt::begin(case(number, 1));
+        for host in attempt.case.hosts.clone() {
+            let draft = attempt.enter(&format!("ssh {} vi /etc/etcd/etcd.conf.yml", host.name));
+            let text = draft.unwrap().unwrap().text;
+            assert!(text.contains("data-dir") && !text.contains('#'), "{number}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_hint_or_a_solution_that_names_a_harmful_command_says_so() {
+    const HARMFUL: &str = "rm /,mv /,member remove,member update,etcdctl compact,defrag --,\
+        snapshot restore,systemctl stop,systemctl restart,make-cert,force-new,aside,remove the";
+    for number in 1..=DRILLS.len() {
+        let Case { hints, solution, .. } = case(number, 1);
+        for text in hints.into_iter().chain(solution.into_iter().map(|it| it.text)) {
+            let is_harmful = HARMFUL.split(',').any(|words| text.contains(words));
+            assert!(!is_harmful || text.contains("careful"), "{number}: {text}");
+        }
+    }
+}
+
+#[test]
+fn an_endless_loop_is_cut_short_whatever_it_spends_its_work_on() {
+    let mut attempt = Attempt::begin(case(ROLLOUT, 5));
+    for body in [":", "ls -R / > /dev/null", "journalctl | wc -l", "etcdctl version", "sleep 0.001"]
+    {
+        let error = attempt.enter(&format!("touch /tmp/f; while :; do {body}; done")).unwrap_err();
+        assert!(error.contains("more work than") && error.contains("for i in"), "{body}: {error}");
+    }
+    attempt.enter("for i in $(seq 100); do etcdctl version; done | wc -l; ls /tmp").unwrap();
+    assert_eq!((attempt.exchanges.len(), last_output(&attempt)), (1, "200\n"));
 }
 
 /// Links hold only a drill and a seed.
@@ -79,12 +139,19 @@ fn the_prompt_has_only_the_shell_and_a_refusal_changes_nothing() {
         ("vi ~/notes", "plain path"),
         ("exit", "began on"),
         (&"ssh 10.0.0.2\nexit\n".repeat(251), "may have 500 lines"),
-        ("scp a b:", "appears on every host"),
+        ("rsync -a a b:", "`scp -r PATH HOST:PATH`"),
+        ("find / -mtime -1", "`find -mtime` is not simulated. `find DIRECTORY` knows"),
+        ("curl localhost:2379/metrics", "Try `curl http://HOST:2379/health`"),
+        ("mount", "no program `mount`. `df -h`"),
+        ("tail -f /var/log/syslog", "`journalctl -fu etcd` follows"),
+        ("/usr/bin/strace ls", "Type a letter"),
+        ("sort -V", "Leave that part out"),
+        ("a=(1 2)", "Use plain variables"),
         ("ssh nowhere", "gets no answer"),
         ("vi /var/lib/etcd", "not a text file"),
         ("touch /tmp/half; p=perl; $p", "no program `perl`"),
         ("echo 'open", "expected"),
-        ("journalctl -fu etcd", "Try `sleep 10; journalctl"),
+        ("journalctl -p err", "Try `journalctl -u etcd -n 20`"),
         ("touch /tmp/late; sleep 1h", "taken back"),
     ] {
         let error = attempt.enter(typed).unwrap_err();
@@ -189,23 +256,4 @@ fn the_debrief_names_writes_beyond_saving_and_its_replay_is_a_scenario() {
     let replay = attempt.scenario();
     assert!(replay.contains("This destroyed the last copy of 4 acknowledged writes."), "{replay}");
     assert_eq!(raftlab::run(&replay).unwrap().failure, None);
-}
-
-#[test]
-fn a_saved_attempt_comes_back_whole() {
-    let first = attempt(case(ROLLOUT, 6), "ssh etcd-4\nfor n in 1 2; do\n  date\ndone # é");
-    let json = Saved::of(&first, 2, Outcome::GivenUp).to_json();
-    let saved = Saved::from_json(&json).unwrap();
-    let (mut second, refusal) = saved.resume(case(ROLLOUT, 6));
-    assert_eq!((&second.exchanges, &second.host, refusal), (&first.exchanges, &first.host, None));
-    assert_eq!((saved.hints, saved.outcome), (2, Outcome::GivenUp));
-
-    second.enter("exit").unwrap();
-    assert_eq!(second.host, second.case.hosts[0].name);
-
-    let stored = r##"{"format":1,"commands":[{"host":"#","text":"ls"}],"host":"gone","hints":0,"outcome":"open"}"##;
-    let (attempt, refusal) = Saved::from_json(stored).unwrap().resume(case(ROLLOUT, 6));
-    assert!(refusal.is_some() && attempt.host != "gone");
-    assert_eq!(Saved::from_json(r#"{"format":2}"#), Err(UnreadableSave::Newer));
-    assert_eq!(Saved::from_json(&json[1..]), Err(UnreadableSave::Damaged));
 }

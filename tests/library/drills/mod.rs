@@ -1,6 +1,8 @@
 //! The drills: each with its solution, another way that works, and a tempting way that fails.
 
 mod engine;
+mod lasting;
+mod saving;
 
 use crate::support::scenarios_in;
 use raftlab::drill::{Address, Attempt, Case, Choice, DRILLS};
@@ -27,6 +29,10 @@ fn kinds<T: Debug>(items: impl IntoIterator<Item = T>) -> Vec<String> {
 
 fn risks(attempt: &Attempt) -> Vec<String> {
     kinds(attempt.exchanges.iter().flat_map(|exchange| &exchange.risks))
+}
+
+fn last_output(attempt: &Attempt) -> &str {
+    &attempt.exchanges.last().unwrap().output
 }
 
 fn transcript(attempt: &Attempt) -> String {

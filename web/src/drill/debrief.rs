@@ -100,7 +100,9 @@ pub fn debrief(state: DrillState) -> AnyView {
     let cause = state.peek(|it| it.case.cause.clone()).into_iter().map(|text| paragraph("", text));
     let remarks = debrief.remarks.into_iter().map(|text| paragraph("banner soft", text));
     let result = match state.outcome.get() {
-        Outcome::Repaired => "Repaired",
+        Outcome::Repaired if debrief.verdict.is_repaired() => "Repaired",
+        // An earlier release, with fewer tests, has passed it.
+        Outcome::Repaired => "Not repaired",
         _ => "Given up",
     };
     let solution = debrief.solution.into_iter().map(|it| typed(format!("{}#", it.host), it.text));

@@ -4,7 +4,7 @@ use super::state::name_of;
 use super::{VIEW, fragment, storage};
 use crate::ui::{drawn, paragraph, sign_button};
 use leptos::prelude::*;
-use raftlab::drill::{Address, Choice, DRILLS, Drill, Outcome, Saved};
+use raftlab::drill::{Address, Choice, DRILLS, Drill, Saved};
 use raftlab::trace::counted;
 
 const INTRODUCTION: &str = "You get an alert and a shell, on a model of etcd. Find the cause, and \
@@ -28,7 +28,7 @@ fn unfinished(stored: RwSignal<Vec<(Address, Saved)>>) -> AnyView {
     };
     let open = move || -> Vec<(Address, usize)> {
         let all = stored.get().into_iter();
-        let open = all.filter(|(_, it)| it.outcome == Outcome::Open && !it.commands.is_empty());
+        let open = all.filter(|(_, it)| it.is_unfinished());
         open.map(|(address, saved)| (address, saved.commands.len())).collect()
     };
     drawn(open, move |open| {
@@ -44,9 +44,8 @@ fn unfinished(stored: RwSignal<Vec<(Address, Saved)>>) -> AnyView {
 pub fn list() -> AnyView {
     let stored = RwSignal::new(storage::all());
     let card = |(number, drill): (usize, &Drill)| {
-        let is_repaired = |(address, saved): &(Address, Saved)| {
-            address.number() == number && saved.outcome == Outcome::Repaired
-        };
+        let is_repaired =
+            |(address, saved): &(Address, Saved)| address.number() == number && saved.was_repaired;
         let badge = stored.read_untracked().iter().any(is_repaired);
         let badge = badge.then(|| view! { <span class="badge good">"✓ Repaired"</span> });
         view! {

@@ -22,6 +22,21 @@ fn hints(state: DrillState, shown: usize) -> AnyView {
         .into_any()
 }
 
+/// Scrolls to what a button has just added to the notes. On a phone they lie below the screen.
+fn reveal(selector: &'static str) {
+    request_animation_frame(move || {
+        let (Some(notes), Some(note)) = (browser::find(".drill .notes"), browser::find(selector))
+        else {
+            return;
+        };
+        let (frame, own) = (notes.get_bounding_client_rect(), note.get_bounding_client_rect());
+        let screen = f64::from(gloo::utils::document_element().client_height());
+        if own.top() < frame.top() || own.bottom() > frame.bottom().min(screen) {
+            note.scroll_into_view_with_bool(false);
+        }
+    });
+}
+
 pub fn copy_link(state: DrillState) -> AnyView {
     button("Copy link", move || {
         browser::copy(state.lab, "Link", &location().href().unwrap_or_default());
@@ -42,6 +57,18 @@ pub fn drill(state: DrillState) -> AnyView {
             </div>
         }
     };
+    let check = move || {
+        state.check();
+        reveal(".drill .verdict");
+    };
+    let hint = move |_| {
+        state.show_hint();
+        reveal(".drill .hints li:last-child");
+    };
+    let give_up = move || {
+        is_asking.set(true);
+        reveal(".drill .notes .banner.soft");
+    };
     let left = move || format!("{} left", all.saturating_sub(state.hints.get()));
     view! {
         <div class="drill">
@@ -53,9 +80,9 @@ pub fn drill(state: DrillState) -> AnyView {
             {terminal(state)}
             <aside>
                 <div class="row moves">
-                    {styled_button("primary", "Check", move || state.check())}
-                    <button type="button" title=left aria-disabled=move || (state.hints.get() >= all).to_string() on:click=move |_| state.show_hint()>"Hint"</button>
-                    {button("Give up", move || is_asking.set(true))}
+                    {styled_button("primary", "Check", check)}
+                    <button type="button" title=left aria-disabled=move || (state.hints.get() >= all).to_string() on:click=hint>"Hint"</button>
+                    {button("Give up", give_up)}
                     {copy_link(state)}
                 </div>
                 <div class="notes scrolls" tabindex="0" role="region" aria-label="Verdict, hints and runbook">

@@ -13,8 +13,8 @@ pub fn runbook(case: &Case) -> AnyView {
     let facts = [
         format!(
             "The goal is {} healthy voting members, and no acknowledged write lost that could be \
-             saved. A member that you start must outlast a restart of its unit. Check tests that, \
-             and changes nothing.",
+             saved. The repair must last, and a member that you start or change must outlast a restart \
+             of its unit. Check tests that, and changes nothing.",
             case.size()
         ),
         format!(
@@ -24,7 +24,8 @@ pub fn runbook(case: &Case) -> AnyView {
         ),
         "Backups are in `/var/backups/etcd`. A snapshot that you save appears on every host."
             .into(),
-        "`ssh HOST` goes to another host, and `vi FILE` opens an editor.".into(),
+        "`ssh HOST` goes to another host, `scp` copies to one, and `vi FILE` opens an editor."
+            .into(),
         format!(
             "Each command lets {} s pass. To wait longer, type `sleep 30`.",
             TYPING_TIME.millis() / 1_000

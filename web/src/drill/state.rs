@@ -2,8 +2,10 @@
 
 use super::storage;
 use crate::lab::{Lab, lab};
+use crate::ui::effect;
 use leptos::prelude::*;
 use raftlab::drill::{Address, Attempt, Case, Choice, Draft, Outcome, Saved, Verdict};
+use std::cell::Cell;
 
 #[derive(Clone, Copy)]
 pub struct DrillState {
@@ -17,6 +19,10 @@ pub struct DrillState {
     pub verdict: RwSignal<Option<Verdict>>,
     /// The file that is open in the editor.
     pub draft: RwSignal<Option<Draft>>,
+    /// What stands at the prompt.
+    pub typed: RwSignal<String>,
+    /// It outlasts Start over.
+    was_repaired: StoredValue<bool>,
     /// How many commands `clear` has taken off the screen.
     pub cleared: RwSignal<usize>,
     /// False where saving would overwrite what this release cannot read.
@@ -50,17 +56,29 @@ impl DrillState {
                  stored as it is, and what you type now is not saved."
             ));
         }
-        DrillState {
+        let state = DrillState {
             lab,
             address,
             attempt: RwSignal::new_local(attempt),
             hints: RwSignal::new(saved.map_or(0, |saved| saved.hints)),
             outcome: RwSignal::new(saved.map(|saved| saved.outcome).unwrap_or_default()),
             verdict: RwSignal::default(),
-            draft: RwSignal::default(),
+            draft: RwSignal::new(saved.and_then(|saved| saved.draft.clone())),
+            typed: RwSignal::new(saved.map(|saved| saved.typed.clone()).unwrap_or_default()),
+            was_repaired: StoredValue::new(saved.is_some_and(|saved| saved.was_repaired)),
             cleared: RwSignal::default(),
             may_save: trouble.is_none(),
-        }
+        };
+        // Merely opening a drill stores nothing.
+        let is_opening = Cell::new(true);
+        effect(move || {
+            state.typed.track();
+            state.draft.track();
+            if !is_opening.replace(false) {
+                state.save();
+            }
+        });
+        state
     }
 
     /// Reruns the caller after each command.
@@ -83,6 +101,14 @@ impl DrillState {
         result
     }
 
+    /// Keeps what the editor holds now, without drawing the editor again.
+    pub fn edit_draft(self, text: String) {
+        if let Some(draft) = self.draft.write_untracked().as_mut() {
+            draft.text = text;
+        }
+        self.save();
+    }
+
     pub fn show_hint(self) {
         let all = self.peek(|attempt| attempt.case.hints.len());
         self.hints.update(|shown| *shown = shown.saturating_add(1).min(all));
@@ -97,6 +123,7 @@ impl DrillState {
     }
 
     pub fn end(self, outcome: Outcome) {
+        self.was_repaired.update_value(|it| *it |= outcome == Outcome::Repaired);
         self.outcome.set(outcome);
         self.save();
     }
@@ -108,12 +135,15 @@ impl DrillState {
         self.cleared.set(0);
         self.verdict.set(None);
         self.draft.set(None);
+        self.typed.set(String::new());
         self.end(Outcome::Open);
     }
 
     fn save(self) {
         let (hints, outcome) = (self.hints.get_untracked(), self.outcome.get_untracked());
-        let saved = self.peek(|attempt| Saved::of(attempt, hints, outcome));
+        let mut saved = self.peek(|attempt| Saved::of(attempt, hints, outcome));
+        saved.was_repaired = self.was_repaired.get_value();
+        (saved.draft, saved.typed) = (self.draft.get_untracked(), self.typed.get_untracked());
         if self.may_save && !storage::save(self.address, &saved) {
             self.lab.warn("The browser would not store this drill, so a reload starts it again.");
         }

@@ -21,7 +21,10 @@ pub fn save(address: Address, saved: &Saved) -> bool {
 }
 
 pub fn forget(address: Address) {
-    let _ = storage().map(|storage| storage.remove_item(&key(address)));
+    match load(address).ok().flatten().and_then(|saved| saved.forgotten()) {
+        Some(rest) => _ = save(address, &rest),
+        None => _ = storage().map(|storage| storage.remove_item(&key(address))),
+    }
 }
 
 /// Those that this release can read, in the order of their addresses.

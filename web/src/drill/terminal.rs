@@ -107,7 +107,7 @@ fn editor(state: DrillState, draft: &Draft) -> AnyView {
     };
     view! {
         <div class="file">
-            <label>{name}<textarea spellcheck="false" autocapitalize="off" wrap="off" node_ref=area prop:value=draft.text.clone() /></label>
+            <label>{name}<textarea spellcheck="false" autocapitalize="off" wrap="off" node_ref=area prop:value=draft.text.clone() on:input=move |event| state.edit_draft(event_target_value(&event)) /></label>
             <div class="row">
                 {styled_button("primary", "Save", save)}{button("Cancel", close)}
                 <span class="complaint" role="alert">{drawn(move || complaint.get(), |text| with_code(text))}</span>
@@ -135,7 +135,7 @@ pub fn terminal(state: DrillState) -> AnyView {
             {drawn(move || state.draft.get(), move |draft| draft.as_ref().map(|it| editor(state, it)).into_any())}
             <div class="shell" hidden=move || state.draft.read().is_some()>
                 {transcript(state)}
-                {prompt(state, RwSignal::default())}
+                {prompt(state, state.typed)}
             </div>
         </section>
     }

@@ -53,7 +53,7 @@ impl Run<'_> {
                 }
             }
             // The lines come without the journal's own prefix.
-            &Order::Journal { count, is_reversed, age: None, .. } => {
+            &Order::Journal { count, is_reversed, age: None, follows: false, .. } => {
                 let lines = self.hosts[host].servers.iter().flat_map(|server| server.log.lines());
                 let mut lines: Vec<&str> = lines.rev().take(count).collect();
                 if !is_reversed {
@@ -79,7 +79,7 @@ impl Run<'_> {
             }
             _ => {
                 return refuse(
-                    "`ps`, `pgrep -a`, `systemctl status` and `--since` are not replayed",
+                    "`ps`, `pgrep -a`, `systemctl status`, `--since` and `--follow` are not replayed",
                 );
             }
         }
