@@ -48,7 +48,7 @@ fn the_tutorial_shows_a_real_report() {
 fn the_code_in_the_tutorial_is_compiled() {
     let words = |code: &str| code.split_whitespace().collect::<Vec<_>>().join(" ");
     let sources = [
-        include_str!("../../../src/figure2.rs"),
+        include_str!("../../../src/figure2/host.rs"),
         include_str!("search.rs"),
         include_str!("skeleton.rs"),
     ];
