@@ -10,6 +10,7 @@ mod text;
 
 pub use against::{Count, counts, percentiles};
 pub use cumulative::cumulative;
+pub use text::escaped;
 
 use super::{Results, Spot};
 use crate::trace::grouped;

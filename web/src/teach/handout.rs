@@ -6,6 +6,7 @@ use crate::lab::Lab;
 use crate::ui::{browser, button, checkbox, drawn, heading, paragraph, row};
 use gloo::file::{Blob, futures::read_as_data_url};
 use leptos::prelude::*;
+use raftlab::measure::plot::escaped;
 use raftlab::run::Ending;
 use raftlab::scenario::Time;
 use raftlab::scenario::link::Link;
@@ -23,10 +24,6 @@ const SAVED_FILES: [(&str, &str); 9] = [
     ("raftlab-lessons.wasm", "application/wasm"),
     ("raftlab-rest.wasm", "application/wasm"),
 ];
-
-fn attribute(text: &str) -> String {
-    text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;")
-}
 
 /// The fragment is base64, so nothing that a person typed reaches the markup.
 async fn saved_page(fragment: &str) -> Option<String> {
@@ -85,8 +82,8 @@ fn from_start(lab: Lab, text: &str, ending: &Ending, note: Option<AnyView>) -> A
             ticks.iter().filter(|(_, is_on)| is_on.get()).map(|(panel, _)| *panel).collect();
         format!(
             r#"<iframe src="{}" title="Raftlab: {}" width="100%" height="{}" loading="lazy" style="border:0"></iframe>"#,
-            attribute(&address(&format!("?embed={}", ticked.join(",")))),
-            attribute(&lab.peek(|session| session.title().to_owned())),
+            escaped(&address(&format!("?embed={}", ticked.join(",")))),
+            escaped(&lab.peek(|session| session.title().to_owned())),
             if ticked.contains(&"timeline") { 800 } else { 600 },
         )
     };
