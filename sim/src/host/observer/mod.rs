@@ -5,7 +5,7 @@ mod members;
 mod payloads;
 
 use super::{Host, Status};
-use crate::scenario::MessageKind;
+use crate::scenario::{MessageKind, Timers};
 use crate::trace::{
     Config, Index, Log, Logs, Message, NodeId, NodeSet, Operation, Payload, RaftState, Role, Term,
     Tuning, grown,
@@ -140,7 +140,8 @@ impl Observer {
             let last = self.seen(node).log.last;
             self.members.compare(world, node, last, config)?;
         }
-        let timer = status.election_timer.filter(|_| state.role != Role::Leader);
+        let is_timed = state.role != Role::Leader && world.settings(node).timers == Timers::Auto;
+        let timer = status.election_timer.filter(|_| is_timed);
         let ticks = |(elapsed, timeout): (u64, u64)| {
             let timeout = timeout.min(crate::limits::ELECTION_TICKS * 2);
             (timeout.saturating_sub(elapsed.saturating_add(1)), timeout)
