@@ -2,6 +2,7 @@
 
 use super::Judging;
 use super::refusal::promise;
+use super::submission::is_wait;
 use crate::run::Run;
 use crate::scenario::{Scenario, Setting, Statement, Time};
 use crate::trace::listed;
@@ -19,6 +20,18 @@ pub fn switched_rule(statement: &Statement) -> Option<&'static str> {
     match statement {
         Statement::Set(Setting::Host(name, _)) => Some(name),
         _ => None,
+    }
+}
+
+impl Judging {
+    /// The first promise that the attempt has broken, as sentences. It may have broken only while
+    /// the checks waited, and so after the `playhead`.
+    pub fn breach(&self, playhead: Time) -> Option<String> {
+        let first = self.run.checkers.violations.first()?;
+        let only_watch = |it: &Statement| is_wait(it) || matches!(it, Statement::Expect(_));
+        let is_ahead = first.time > playhead && self.challenge.checks.iter().all(only_watch);
+        let advice = if is_ahead { " Press Play to see it happen." } else { "" };
+        Some(format!("This breaks {}: {}{advice}", promise(first.kind), first.breach.message))
     }
 }
 

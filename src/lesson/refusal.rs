@@ -160,6 +160,9 @@ impl Wording<'_> {
             {
                 self.answer(answer)
             }
+            Condition::Is(_, NodeIs::Voter | NodeIs::Learner) => {
+                if run.holds(condition) == Some(true) { "it is" } else { "it is not" }.to_owned()
+            }
             Condition::Logged(..) if run.holds(condition) == Some(true) => "it has".to_owned(),
             Condition::Logged(..) => "it has not".to_owned(),
             Condition::Violation(_) => {

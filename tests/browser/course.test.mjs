@@ -77,6 +77,7 @@ it(
     await lab.sees("Deliberate mistake: persist-vote off", ".badges");
     for (const move of ["cut n2 n3", "campaign n2", "wait 1s", "crash n1", "start n1", "campaign n3"]) await type(lab, move);
     await lab.click("Check");
+    await lab.sees("This breaks Election Safety: n2 and n3", ".remarks");
     await lab.sees("With persist-vote left on, the same moves break nothing.", ".remarks");
     await lab.click("Watch that");
     await lab.button("Switch persist-vote off").waitFor();
@@ -88,6 +89,29 @@ it(
     await lab.sees("Not raft-rs", ".presenting .badge");
     await lab.page.goto(`${lab.site}?embed=logs#${lesson}`);
     await lab.sees("Not raft-rs", ".embedded .badge");
+  },
+  STILL,
+);
+
+it(
+  "shows a challenge's answer only when the learner asks for it twice",
+  async (lab) => {
+    const progress = () => lab.page.evaluate(() => localStorage["raftlab.lesson.Without the up-to-date check"]);
+    await lab.visit("open=lessons/24-without-the-up-to-date-check");
+    await skipTo(lab, 1, 7);
+    await lab.page.keyboard.press("ArrowRight");
+    await lab.sees("Branch: attempt", ".transport");
+    await lab.click("Start over");
+    await lab.click("Play");
+    await lab.page.waitForFunction(() => Number.parseFloat(document.querySelector(".transport .clock").textContent) > 1);
+    await lab.click("Next ›");
+    await lab.sees("Try it first", ".spoiler");
+    await atCaption(lab, 7);
+    assert.doesNotMatch(await lab.page.locator(".badges").textContent(), /Deliberate mistake/);
+    assert.doesNotMatch(await progress(), /shown/);
+    await lab.click("Show the answer ›");
+    await atCaption(lab, 8);
+    assert.match(await progress(), /shown/);
   },
   STILL,
 );

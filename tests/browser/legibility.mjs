@@ -115,8 +115,10 @@ export async function faultsAtCaptions({ captions, floor }) {
   const step = () => Number.parseInt(document.querySelector(".guide .step")?.textContent, 10);
   const faults = [];
   for (const [place, marks] of captions.entries()) {
-    if (step() === place) document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "n", bubbles: true }));
+    const next = () => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "n", bubbles: true }));
+    if (step() === place) next();
     for (const deadline = performance.now() + 30_000; step() !== place + 1 || document.querySelector(".guide.past"); await frame()) {
+      if (document.querySelector(".guide .spoiler")) next();
       if (performance.now() > deadline) return [...faults, `caption ${place + 1}: not reached`];
     }
     // The panels are drawn to their new sizes in the next frame, and scrolled to in a later one.

@@ -1,7 +1,7 @@
 //! A learner's way through a lesson: on, back, away from it and back to it.
 
 use crate::support::scenarios_in;
-use raftlab::lesson::{Guide, Ruling};
+use raftlab::lesson::{Guide, Ruling, Stop, StopKind};
 use raftlab::scenario::{Time, edit};
 use raftlab::session::{Session, Speed, Work};
 
@@ -296,4 +296,46 @@ fn a_leaders_trouble_is_not_explained_just_before_the_learner_is_asked_about_it(
     });
     // All is well; m1 leads but cannot commit; the question; its answer.
     assert_eq!(would_tell, [false, true, true, false]);
+}
+
+#[test]
+fn playing_or_stepping_at_a_challenge_never_makes_the_lessons_own_moves() {
+    let lessons = scenarios_in("public/scenarios/lessons").into_iter().map(|(_, text)| text);
+    let mut tried = 0;
+    for text in lessons.filter(|text| text.contains("\nchallenge ")) {
+        if Learner::at(&text, 0).guide.ends_in_challenge() {
+            continue;
+        }
+        tried += 1;
+        let is_challenge = |stop: &Stop| matches!(stop.kind, StopKind::Challenge(_));
+        let place = Learner::at(&text, 0).guide.stops.iter().position(is_challenge).unwrap();
+        let arrived = || {
+            let mut learner = Learner::at(&text, place - 1);
+            learner.plays_on();
+            assert!(!learner.guide.is_slipping_into_answer(&learner.session, false));
+            assert!(learner.guide.would_next_show_answer(&learner.session));
+            learner
+        };
+        for is_playing in [true, false] {
+            let mut learner = arrived();
+            if !is_playing {
+                learner.session.step_forward();
+            }
+            assert!(learner.guide.is_slipping_into_answer(&learner.session, is_playing));
+            learner.does(Guide::begin_attempt);
+            assert_eq!(learner.guide.stops.len(), place + 1);
+            assert!(learner.stop() == Some(place) && !learner.guide.is_astray());
+            assert!(!learner.guide.is_slipping_into_answer(&learner.session, true));
+            assert!(learner.guide.would_next_show_answer(&learner.session));
+            learner.does(|guide, session| guide.next(session, false));
+            assert_eq!(learner.stop(), Some(place + 1));
+        }
+        let mut learner = arrived();
+        assert!(learner.guide.next(&mut learner.session, false));
+        assert!(!learner.guide.is_slipping_into_answer(&learner.session, true));
+        assert!(!learner.guide.would_next_show_answer(&learner.session));
+    }
+    assert!(tried >= 4);
+    let last = Learner::at(TEMPLATE, 3);
+    assert!(!last.guide.would_next_show_answer(&last.session));
 }

@@ -91,9 +91,12 @@ impl Status {
         match outcome.failure {
             Some(failure) => Status::Failed(failure),
             None if skipped.is_empty() => Status::Passed,
-            None if is_strict => Status::FailedStrictly(skipped),
-            None => Status::NotJudged(skipped),
+            None => Status::skipped(skipped, is_strict),
         }
+    }
+
+    pub fn skipped(sentences: String, is_strict: bool) -> Status {
+        if is_strict { Status::FailedStrictly(sentences) } else { Status::NotJudged(sentences) }
     }
 
     /// Why the run did not simply pass.

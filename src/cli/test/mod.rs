@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Also fail a run of which a checker could not judge everything
     #[arg(long)]
     strict: bool,
-    /// Accept only exported solutions to this lesson, unchanged; may be repeated
+    /// Accept only exported solutions to this lesson; may be repeated
     #[arg(long, value_name = "FILE")]
     lesson: Vec<PathBuf>,
     /// The most threads to use, which never changes the result [default and most: one a core]

@@ -7,6 +7,7 @@ use crate::session::Session;
 
 /// Enough for whatever else happens at the very time of the last line.
 const STEPS_IN_AN_INSTANT: u64 = 10_000;
+const ATTEMPT_BRANCH: &str = "attempt";
 const SOLUTION_BRANCH: &str = "solution";
 const CONTROL_BRANCH: &str = "rule on";
 /// Stands above the solution's moves, and so stays with them in every branch, reload and link.
@@ -22,6 +23,35 @@ impl Guide {
             }
             _ => None,
         }
+    }
+
+    /// Whether the playhead is leaving a challenge for the lesson's own moves, other than by
+    /// [`Guide::next`]. It must be asked whenever the playhead moves, or playback starts or stops.
+    pub fn is_slipping_into_answer(&mut self, session: &Session, is_playing: bool) -> bool {
+        if self.is_behind(session) || session.is_replaying() {
+            return false;
+        }
+        let place = self.challenge(session).map(|(place, _)| place);
+        let place = place.filter(|place| place + 1 < self.stops.len() && !self.has_left());
+        let rests =
+            |place: usize| !is_playing && session.state().cursor <= self.stops[place].cursor;
+        let awaited = std::mem::replace(&mut self.awaits_attempt, place.is_some_and(rests));
+        awaited && place.is_some() && !self.awaits_attempt
+    }
+
+    /// Sets the rest of the lesson aside, so that time passes with only the learner's moves.
+    pub fn begin_attempt(&mut self, session: &mut Session) {
+        if let Some((place, _)) = self.challenge(session) {
+            self.go_to(session, place);
+            self.show_moves(session, ATTEMPT_BRANCH, Vec::new());
+        }
+    }
+
+    /// Whether [`Guide::next`] would begin to show how the challenge at the playhead is solved.
+    pub fn would_next_show_answer(&self, session: &Session) -> bool {
+        self.challenge(session).is_some_and(|(place, _)| place + 1 < self.caption_count())
+            && (self.awaits_attempt || self.has_left())
+            && !self.shows_solution(session)
     }
 
     /// Adds a typed move after the others, wherever the playhead is among them.

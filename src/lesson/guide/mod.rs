@@ -25,6 +25,8 @@ pub struct Guide {
     /// The stop to go to, once the run has got there.
     bound_for: Option<usize>,
     seen: Option<Progression>,
+    /// Whether the playhead has come to rest on a challenge that the lesson goes on to solve.
+    awaits_attempt: bool,
 }
 
 /// Restarts, edits, statements begun, and whether the last has ended.
@@ -98,6 +100,7 @@ impl Guide {
             epilogue_end: None,
             bound_for: None,
             seen: None,
+            awaits_attempt: false,
         }
     }
 
@@ -268,6 +271,7 @@ impl Guide {
     /// Makes playback halt at the next stop or, with `skips`, goes there. True if there is
     /// something to play.
     pub fn next(&mut self, session: &mut Session, skips: bool) -> bool {
+        self.awaits_attempt = false;
         match self.next_cursor(session) {
             _ if self.is_astray() => self.rejoin(session, 0),
             Some(cursor) if skips => session.seek_cursor(cursor),

@@ -58,12 +58,14 @@ fn a_note_belongs_to_the_next_caption_and_a_link_stays_in_raftlab() {
 #[test]
 fn the_page_knows_the_fingerprint_of_every_released_lesson() {
     #[rustfmt::skip]
-    const RELEASED: [u64; 20] = [
+    const RELEASED: [u64; 26] = [
         0x6bd3_f45b_d2bf_7341, 0x8404_e22e_d5ef_17c6, 0x9420_df25_b2c0_e4db, 0x1db0_f041_c86b_4834,
         0x52e8_c808_2825_ec70, 0x9410_4f6f_e221_ba22, 0xec1d_3d0f_def3_3b24, 0xb388_a3dd_b326_46ea,
         0x48f7_cb28_c48b_4498, 0xee89_9331_6ba3_f87e, 0xae7f_5fbb_4b63_827a, 0x2664_f6ee_aaa5_05c1,
         0x6924_c9b2_9539_6269, 0x07e9_26bb_5769_059a, 0xa5f4_d864_9dc3_c850, 0x75f3_cb8e_3c79_51ff,
         0xe0ac_6191_498f_a140, 0x4400_c06a_8915_d347, 0x68ac_f8a8_8b67_29e6, 0x6d8f_9d9b_cdf0_a841,
+        0xe543_6775_27a6_8e1d, 0x057e_76fc_e3ca_d57f, 0xc3a1_3d59_62c1_6076, 0xa08b_ffd6_0c04_328d,
+        0x777a_6e83_fd34_ea00, 0xaaa5_2fdb_d579_d54b,
     ];
     let earlier = include_str!("../../../web/src/teach/memory.rs").replace('_', "");
     for (released, (path, text)) in RELEASED.into_iter().zip(scenarios_in(FOLDER)) {

@@ -23,6 +23,13 @@ fn every_solution_passes_as_an_export_and_as_a_plain_scenario() {
         let Output { code, stdout, .. } = test(&text, &[]);
         assert!(code == 0 && stdout.starts_with("SOLVED"), "{name}: {stdout}");
         assert!(stdout.contains("The lesson is unchanged.") && !stdout.contains("seeing"));
+        assert!(stdout.contains("own solution has the same moves"), "{stdout}");
+        assert_eq!(
+            [&text, &stdout]
+                .map(|it| it.contains("raft-rs, but the") || it.contains("not raft-rs.\n")),
+            [number >= 24; 2],
+            "{name}"
+        );
         assert_eq!(raftlab::run(&text).unwrap().failure, None, "{name}");
     }
 }
@@ -59,11 +66,33 @@ fn an_export_fails_if_its_moves_fall_short_or_break_a_rule_or_its_lesson_is_chan
 }
 
 #[test]
+fn a_file_is_never_solved_by_its_own_checks() {
+    let easy = exported(4, "", false).replace("expect ok", "expect failed");
+    for disguised in [
+        easy.replace("The leader crashes", "The leader crashes "),
+        easy.replace("title \"The leader crashes\"\n", ""),
+    ] {
+        let Output { code, stdout, .. } = test(&disguised, &[]);
+        assert!(code == 0 && stdout.starts_with("NOTE") && !stdout.contains("SOLVED"), "{stdout}");
+        assert!(stdout.contains("NOT from the course") && stdout.contains("0 passed"), "{stdout}");
+        assert_eq!(test(&disguised, &["--strict"]).code, 1);
+    }
+}
+
+/// As when the course has changed a check since the learner solved it.
+#[test]
+fn moves_that_solve_the_lesson_count_whatever_checks_the_file_has() {
+    let text = exported(4, "start n3; pause n3; resume n3", false).replace("probe", "other");
+    let Output { code, stdout, .. } = test(&text, &[]);
+    assert!(code == 0 && stdout.contains("so the lesson's were used"), "{stdout}");
+    assert!(!stdout.contains("unchanged") && !stdout.contains("same moves"), "{stdout}");
+}
+
+#[test]
 fn a_teacher_can_name_the_lessons_that_were_set() {
     let fourth = format!("{FOLDER}/04-the-leader-crashes.raft");
     let good = exported(4, "start n3", false);
     let retitled = good.replace("The leader crashes", "Mine");
-    assert!(test(&retitled, &[]).stdout.contains("NOT from the course"));
     assert!(!test(&lesson_text(4), &[]).stdout.contains("SOLVED"));
     assert_eq!(test(&good, &["--lesson", &fourth]).code, 0);
     for text in [retitled, lesson_text(4), exported(1, &solution_of(1), false)] {

@@ -121,6 +121,7 @@ fn their_challenges_take_other_honest_ways_and_refuse_the_tempting_ones() {
         (21, "start n1; wait until settled; add n4 learner; wait 1s; promote n4; remove n3", "solved"),
         // As the last answer says: with a shorter log, n3 votes for n2.
         (21, "wipe n3; start n3; wait 10s", "a read of y to return 1, but it found no value"),
+        (21, "start n1; wait until settled; wipe n3; start n3; wait 5s", "n3 not to be a voter, but it is."),
         (21, "start n1; wait until settled", "too few members are running"),
         (21, "start n1; wait until settled; remove n3", "the cluster to have 3 members"),
         (22, "set latency 200ms; wait 2s; set latency 300ms; wait 2s; set latency 400ms; wait 2s", "solved"),

@@ -56,6 +56,8 @@ fn only_a_network_with_no_majority_anywhere_solves_lesson_5() {
         (5, "clock n1 rate 0.01; clock n2 rate 0.01; clock n4 rate 0.01; clock n5 rate 0.01; isolate n3", "is a majority"),
         (5, "partition n1 n2; apply n3 latency 20s", "reaches n3, n4 and n5"),
         (5, "cut n2 n3 n4 n5", WHOLE),
+        // A node exits when a sync fails.
+        (5, "disk n1 fail-sync; disk n2 fail-sync; disk n3 fail-sync; disk n4 fail-sync; disk n5 fail-sync; put x 9; wait 5s", "is down"),
         (5, "add n6 unstarted; add n7 unstarted; add n8 unstarted; partition n1 n2", "You used `add`"),
     ]);
 }

@@ -60,3 +60,25 @@ fn a_run_is_marked_as_mistaken_from_the_switch_on_and_its_story_names_the_rule()
         assert!(!raftlab::run::uses_raft_rs(&run.trace.settings));
     }
 }
+
+#[test]
+fn a_learner_is_told_what_they_broke_and_whether_it_is_still_to_be_seen() {
+    let judging = judged(24, &solution_of(24)).1;
+    let broken = "This breaks Leader Completeness: n3 leads term 4 without #4 (x=4), which n2 had \
+        committed by term 3.";
+    assert_eq!(judging.breach(judging.run.now()).unwrap(), broken);
+    let before = judging.run.marks[judging.run.marks.len() - 2].time;
+    assert_eq!(judging.breach(before).unwrap(), format!("{broken} Press Play to see it happen."));
+    let other_rule = format!("{:?}", judged(24, "set current-term-commit off").0);
+    assert!(other_rule.contains("the rules forbid"), "{other_rule}");
+}
+
+#[test]
+fn no_election_timer_is_shown_while_timers_are_manual() {
+    let has_timers = |timers: &str| {
+        let text =
+            format!("raftlab 1\ncluster 3\nset raft figure-2\nset timers {timers}\nwait 200ms");
+        finished(parsed(&text)).trace.state.nodes.iter().any(|node| node.timer.is_some())
+    };
+    assert_eq!(["auto", "manual"].map(has_timers), [true, false]);
+}

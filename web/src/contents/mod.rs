@@ -109,7 +109,7 @@ pub fn Contents() -> impl IntoView {
     view! {
         <div class="gallery course">
             <h2>"Raft, one idea at a time"</h2>
-            {paragraph("soft", "For a programmer who has not read the paper. Each lesson is a short run that stops to explain, and asks you to predict. Most have a challenge, and you can take over at any point. The nodes run raft-rs, unless the card says otherwise.")}
+            {paragraph("soft", "For a programmer who has not read the paper. Each lesson is a short run that stops to explain, and asks you to predict. Most have a challenge, and you can take over at any point. The nodes run raft-rs, unless the card says otherwise. Each picture comes from the lesson's own run: it shows the nodes with their terms, and beside them their logs or when each of them led.")}
             {live(course)}
         </div>
     }

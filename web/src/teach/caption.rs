@@ -93,6 +93,8 @@ pub fn CaptionBar() -> impl IntoView {
     let forward = move || match &*scene.read() {
         Scene { is_astray: true, is_lesson: true, .. } => "Return to the lesson",
         Scene { is_astray: true, .. } => "Return to the captions",
+        _ if lesson_state.is_warned.get() => "Show the answer ›",
+        Scene { kind: Some(StopKind::Challenge(_)), .. } => "Next ›",
         _ if lab.playing.get() && has_next() => "Skip ›",
         Scene { kind: Some(StopKind::Question { .. }), .. } => "Find out ›",
         _ => "Next ›",

@@ -2,16 +2,55 @@
 
 use super::LessonState;
 use super::verdict::Verdict;
-use crate::ui::{Field, browser, button, drawn, live, paragraph, styled_button};
+use crate::ui::{Field, browser, button, drawn, effect, live, paragraph, styled_button};
 use leptos::prelude::*;
 use raftlab::lesson::{Challenge, Guide, switched_rule};
+use std::cell::Cell;
+
+const SPOILER: &str =
+    "The rest of the lesson shows how this is solved. Try it first, or press Show the answer.";
+
+/// At a challenge, Play and the timeline let time pass, and never make the lesson's own moves.
+pub fn keep_answer_hidden(lesson_state: LessonState) {
+    let LessonState { lab, guide, .. } = lesson_state;
+    // With reduced motion, every change of the run pauses it.
+    let resumes = Cell::new(false);
+    effect(move || {
+        guide.track();
+        let is_playing = lab.playing.get();
+        if lab.read(|it| guide.write_untracked().is_slipping_into_answer(it, is_playing)) {
+            untrack(|| lesson_state.change(Guide::begin_attempt));
+            resumes.set(is_playing && browser::prefers_stillness());
+        } else if lab.peek(|it| it.run.ending.is_some() && !it.is_replaying()) && resumes.take() {
+            request_animation_frame(move || lab.playing.set(true));
+        }
+    });
+}
+
+/// If Next would show the answer to an unsolved challenge, its first press only warns of that.
+pub fn warns_of_answer(lesson_state: LessonState) -> bool {
+    if lesson_state.progress.read().is_solved || !lesson_state.read(Guide::would_next_show_answer) {
+        return false;
+    }
+    let warns = !lesson_state.is_warned.get();
+    lesson_state.is_warned.set(warns);
+    if warns {
+        lesson_state.lab.playing.set(false);
+    } else {
+        lesson_state.note_solution_seen();
+    }
+    warns
+}
 
 pub fn controls(lesson_state: LessonState, challenge: &Challenge) -> AnyView {
     let lab = lesson_state.lab;
     // A verdict is about one text, and is withdrawn by the next move or edit.
     let edits = move || lab.read_text(|session| session.edits);
     let (verdict, hints_shown) = (RwSignal::new(None::<(u32, Verdict)>), RwSignal::new(0));
-    let say = move |said: Verdict| verdict.set(Some((untrack(edits), said)));
+    let say = move |said: Verdict| {
+        lesson_state.is_warned.set(false);
+        verdict.set(Some((untrack(edits), said)));
+    };
     let check = move || {
         lab.playing.set(false);
         let (opening, begun) = lesson_state.change(|guide, session| {
@@ -54,7 +93,8 @@ pub fn controls(lesson_state: LessonState, challenge: &Challenge) -> AnyView {
         let current = verdict.get().filter(|(about, _)| *about == edits()).map(|(_, said)| said);
         let warning = objection.get().map(|it| format!("{it} Press Undo or Start over."));
         let warning = warning.map(|warning| Verdict::remark("verdict", warning));
-        let remark = current.or(warning).map(|said| said.draw(lesson_state));
+        let spoiler = lesson_state.is_warned.get().then(|| Verdict::remark("spoiler", SPOILER));
+        let remark = spoiler.or(current).or(warning).map(|said| said.draw(lesson_state));
         let solution = || paragraph("solution", format!("One solution: {}", moves.join(" → ")));
         hints.chain(remark.or(shows_solution.get().then(solution))).collect::<Vec<_>>().into_any()
     };

@@ -39,6 +39,13 @@ const EARLIER: &[u64] = &[
     0x4400_c06a_8915_d347,
     0xf55e_6962_e4aa_5a1f,
     0x6d8f_9d9b_cdf0_a841,
+    0x52e8_c808_2825_ec70,
+    0xe543_6775_27a6_8e1d,
+    0x057e_76fc_e3ca_d57f,
+    0xc3a1_3d59_62c1_6076,
+    0xa08b_ffd6_0c04_328d,
+    0x777a_6e83_fd34_ea00,
+    0xaaa5_2fdb_d579_d54b,
 ];
 
 pub fn is_of_course(guide: &Guide) -> bool {

@@ -41,6 +41,8 @@ pub struct LessonState {
     /// Where the progress is stored, if it is.
     key: StoredValue<Option<memory::Key>>,
     has_answer_ahead: RwSignal<bool>,
+    /// Whether the learner has just been told that going on shows a challenge's answer.
+    is_warned: RwSignal<bool>,
     pub is_presenting: RwSignal<bool>,
 }
 
@@ -65,6 +67,7 @@ impl LessonState {
             progress: RwSignal::default(),
             key: StoredValue::default(),
             has_answer_ahead: RwSignal::default(),
+            is_warned: RwSignal::default(),
             is_presenting: RwSignal::default(),
         };
         provide_context(lesson_state);
@@ -100,6 +103,7 @@ impl LessonState {
                 lab.adjust(|session| lesson_state.guide.read_untracked().rest(session));
             }
         });
+        challenge::keep_answer_hidden(lesson_state);
         let pointed = Memo::new(move |_| {
             let is_pointing = lesson_state
                 .read(|guide, session| !guide.is_behind(session) && guide.is_at_stop(session));
@@ -160,6 +164,7 @@ impl LessonState {
         let stop = place.and_then(|place| self.stop(place));
         let highlight = stop.map(|stop| highlight(stop.spotlight)).unwrap_or_default();
         set_if_new(self.lab.highlight, highlight);
+        set_if_new(self.is_warned, false);
         if let Some(place) = place {
             let is_challenge = |stop: &Stop| matches!(stop.kind, StopKind::Challenge(_));
             // A lesson that goes on after its challenge shows how that is solved.
@@ -204,6 +209,9 @@ impl LessonState {
 
     /// Plays on to the next stop or, if that is already under way, skips to it.
     pub fn next(self) {
+        if untrack(|| challenge::warns_of_answer(self)) {
+            return;
+        }
         let (lab, was_playing) = (self.lab, self.lab.playing.get_untracked());
         let skips = was_playing || browser::prefers_stillness();
         lab.halt.set(None);

@@ -2,10 +2,11 @@
 
 use super::memory::Solution;
 use super::{LessonState, between_frames};
-use crate::ui::{browser, button, row, with_code};
+use crate::ui::{browser, button, paragraph, row, with_code};
 use leptos::prelude::*;
 use raftlab::lesson::{Control, Judging, Ruling, export};
 use raftlab::scenario::Statement;
+use raftlab::session::Session;
 
 #[derive(Clone, Default)]
 pub struct Verdict {
@@ -13,6 +14,8 @@ pub struct Verdict {
     text: String,
     /// If the learner has solved the challenge with moves of their own.
     solution: Option<Solution>,
+    /// What the moves have broken, if they switch a rule off.
+    breach: Option<String>,
     /// What the same moves do with every rule on, and those moves.
     control: Option<(String, Vec<Statement>)>,
 }
@@ -44,18 +47,19 @@ impl Verdict {
         if let Ruling::Unsolved(reason) = ruling {
             return Some(Verdict::unsolved(&reason));
         }
-        let text = if opening.is_some() {
-            "✓ Solved. Every check passes."
-        } else {
-            "✓ That solution passes. Start over to solve it yourself."
+        let has_seen_solution = lesson_state.progress.read_untracked().has_seen_solution;
+        let text = match (&opening, has_seen_solution) {
+            (None, _) => "✓ That solution passes. Start over to solve it yourself.",
+            (Some(_), true) => "✓ Solved. An export will say that you saw the solution first.",
+            (Some(_), false) => "✓ Solved. Every check passes.",
         };
         let mut verdict = Verdict::remark("verdict right", text);
         if let Some(opening) = opening {
-            let has_seen_solution = lesson_state.progress.read_untracked().has_seen_solution;
             let text = export(&opening, &judging, has_seen_solution);
             verdict.solution = Some(lesson_state.keep_solution(text));
         }
         if let Some(control) = Control::of(&judging) {
+            verdict.breach = judging.breach(lesson_state.lab.peek(Session::time));
             let mut run = start(control.scenario.clone());
             between_frames(|steps| run.advance(steps).map(drop), &is_abandoned).await?;
             verdict.control = Some((control.finding(&run), control.moves));
@@ -64,11 +68,12 @@ impl Verdict {
     }
 
     pub fn draw(self, lesson_state: LessonState) -> AnyView {
-        let Verdict { class, text, solution, control } = self;
+        let Verdict { class, text, solution, breach, control } = self;
         let mut parts = vec![view! { <p class=class>{with_code(&text)}</p> }.into_any()];
         parts.extend(solution.map(|it| button("Export my solution", move || it.download())));
+        parts.extend(breach.map(|breach| paragraph("", breach)));
         if let Some((finding, moves)) = control {
-            parts.push(view! { <p>{finding}</p> }.into_any());
+            parts.push(paragraph("", finding));
             parts.push(button("Watch that", move || {
                 lesson_state.change(|guide, session| guide.show_control(session, &moves));
                 lesson_state.lab.playing.set(!browser::prefers_stillness());
