@@ -40,11 +40,13 @@ impl Clearance {
     pub fn claim(&mut self, wanted: Area, target: Point, reach: f64) -> Option<Point> {
         let (steps, half) = ((reach / STEP) as i32, wanted.half);
         let mut best: Option<(i32, Area)> = None;
-        for along in -steps..=steps {
-            for aside in -steps..=steps {
+        // 0, -1, 1, -2, 2 and so on, so that a near place ends the search early.
+        let outwards = || (0..=2 * steps).map(|count| (count >> 1) ^ -(count & 1));
+        for along in outwards() {
+            for aside in outwards() {
                 let cost = along * along + 3 * aside * aside;
                 if best.is_some_and(|(least, _)| least <= cost) {
-                    continue;
+                    break;
                 }
                 let centre =
                     wanted.centre.towards(target, STEP * f64::from(along), STEP * f64::from(aside));

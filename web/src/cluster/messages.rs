@@ -2,6 +2,7 @@
 
 use super::clearance::{Area, Clearance};
 use super::layout::Layout;
+use super::links::Wire;
 use super::node::{self, Describe};
 use crate::lab::{Selection, lab};
 use crate::ui::svg::{self, Point};
@@ -26,16 +27,22 @@ const LABELLED_WIDTH: f64 = 340.0;
 const LANE: f64 = 11.0;
 /// How far a message may move to keep clear of the rest. A marked one goes as far as it must.
 const REACH: f64 = 36.0;
+const DOT_REACH: f64 = 120.0;
 const MARKED_REACH: f64 = 190.0;
 
 #[component]
-pub fn Messages(layout: Memo<Layout>, describe: Describe) -> impl IntoView {
+pub fn Messages(
+    layout: Memo<Layout>,
+    describe: Describe,
+    #[prop(optional)] wires: Option<Memo<Vec<Wire>>>,
+) -> impl IntoView {
     let lab = lab();
     let draw = move || {
         let (time, selected, with_heartbeats) =
             (lab.time.get(), lab.selected(), lab.shows_heartbeats.get());
         let (layout, highlight, is_playing) =
             (layout.read(), lab.highlight.read(), lab.playing.get());
+        let wires = wires.map(|wires| wires.read());
         lab.read(|session| {
             let is_marked = |flight: &Flight| {
                 matches!(selected, Selection::Message(other) if other.id == flight.id)
@@ -55,7 +62,7 @@ pub fn Messages(layout: Memo<Layout>, describe: Describe) -> impl IntoView {
                 let is_quiet = flight.message.is_heartbeat() && is_flying;
                 let (from, to) =
                     (layout.spot(flight.message.from)?, layout.spot(flight.message.to)?);
-                let (wanted, barrier) = place(session, &layout, &flight, rank, time)?;
+                let (wanted, mut barrier) = place(session, &layout, &flight, rank, time)?;
                 let is_labelled = is_marked || has_room && !is_quiet && rank == 0;
                 let mut labels =
                     if is_labelled { labels(session, &flight, is_crowded) } else { Vec::new() };
@@ -64,11 +71,18 @@ pub fn Messages(layout: Memo<Layout>, describe: Describe) -> impl IntoView {
                 let is_at_rest = !is_flying || !is_playing && (is_marked || !is_quiet);
                 let (spot, label) = if is_at_rest {
                     let clearance = clearance.get_or_insert_with(|| {
-                        Clearance::new(&layout, node::areas(session, &layout, describe))
+                        let mut taken = node::areas(session, &layout, describe);
+                        for wire in wires.as_deref().into_iter().flatten() {
+                            taken.extend(wire.areas());
+                        }
+                        Clearance::new(&layout, taken)
                     });
-                    // One more in a crowd of held messages is left out before it covers a label.
-                    let last_resort = (is_marked || is_flying).then(|| (wanted, String::new()));
-                    settle(clearance, labels, wanted, to, is_marked).or(last_resort)?
+                    let settled = settle(clearance, labels, wanted, to, is_marked);
+                    barrier = barrier.and_then(|centre| {
+                        clearance.claim(Area { centre, half: half_size("") }, to, 0.0)
+                    });
+                    // With no room anywhere it is still drawn, as a dot under the nodes.
+                    settled.unwrap_or((wanted, String::new()))
                 } else {
                     (wanted, labels.swap_remove(0))
                 };
@@ -77,7 +91,7 @@ pub fn Messages(layout: Memo<Layout>, describe: Describe) -> impl IntoView {
                         |a: Point, b: Point, side: f64| a.towards(b, layout.radius + 8.0, side);
                     routes.push(svg::arrow("route", end(from, to, LANE), end(to, from, -LANE)));
                 }
-                if is_marked && spot.distance(wanted) > REACH {
+                if spot.distance(wanted) > if is_marked { REACH } else { 2.0 * REACH } {
                     routes.push(svg::line("tether", wanted, spot));
                 }
                 let mut shapes = shapes(&flight, &label);
@@ -127,7 +141,7 @@ fn settle(
     labels.into_iter().find_map(|label| {
         let (reach, rim) = match (is_marked, label.is_empty()) {
             (true, _) => (MARKED_REACH, 5.0),
-            (false, true) => (2.0 * REACH, 2.0),
+            (false, true) => (DOT_REACH, 2.0),
             (false, false) => (REACH, 2.0),
         };
         let half = half_size(&label);

@@ -30,6 +30,10 @@ pub fn Cluster(#[prop(default = || 1.0)] scale: fn() -> f64) -> impl IntoView {
     let pointer = move |event: &web_sys::MouseEvent| browser::pointer(event).times(1.0 / scale());
     let groups = Memo::new(move |_| lab.read(|session| groups::of(session.state())));
     let layout = Memo::new(move |_| Layout::new(&groups.read(), size()));
+    let wires = Memo::new(move |_| {
+        let selected = lab.selected();
+        lab.read(|session| links::wires(session, &layout.read(), selected))
+    });
     let headings = move || {
         lab.read(|session| {
             layout
@@ -80,8 +84,9 @@ pub fn Cluster(#[prop(default = || 1.0)] scale: fn() -> f64) -> impl IntoView {
                 on:pointercancel=move |_| slice.set(None)
             >
                 {drawn(headings, |islands| svg::group(islands.iter().map(groups::draw)))}
-                <links::Links layout />
-                <messages::Messages layout describe=node::simulated />
+                {links::lines(wires)}
+                <messages::Messages layout describe=node::simulated wires />
+                {links::labels(wires)}
                 <node::Nodes layout describe=node::simulated />
                 {live(move || slice.get().map(|(from, to)| svg::line("slice", from, to)).into_any())}
             </svg>
