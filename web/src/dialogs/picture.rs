@@ -1,5 +1,6 @@
 //! Turns a drawing on the page into a file that needs no style sheet.
 
+use crate::ui::svg::px;
 use leptos::prelude::{document, window};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, XmlSerializer};
@@ -22,7 +23,11 @@ const PROPERTIES: [&str; 14] = [
     "paint-order",
 ];
 
-pub fn as_file(id: &str) -> Option<String> {
+/// The height of a line of notes.
+const NOTE_PX: f64 = 18.0;
+
+/// `notes` are written under the drawing, one on each line.
+pub fn as_file(id: &str, notes: &[String]) -> Option<String> {
     let drawing = document().get_element_by_id(id)?;
     let copy: Element = drawing.clone_node_with_deep(true).ok()?.unchecked_into();
     let (shown, copied) =
@@ -36,11 +41,28 @@ pub fn as_file(id: &str) -> Option<String> {
     }
 
     let size = drawing.get_attribute("viewBox")?;
-    let paper = document().create_element_ns(drawing.namespace_uri().as_deref(), "rect").ok()?;
-    for (name, length) in ["width", "height"].into_iter().zip(size.split(' ').skip(2)) {
+    let mut lengths = size.split(' ').skip(2).map(js_sys::parse_float);
+    let (width, mut height) = (lengths.next()?, lengths.next()?);
+    let create = |tag| document().create_element_ns(drawing.namespace_uri().as_deref(), tag).ok();
+    let panel = window().get_computed_style(&drawing.closest(".panel, dialog").ok()??).ok()??;
+    let ink = panel.get_property_value("color").ok()?;
+    for note in notes {
+        height += NOTE_PX;
+        let (line, baseline) = (create("text")?, px(height - 6.0));
+        let font = [("font-family", "sans-serif"), ("font-size", "12")];
+        for (name, value) in [("x", "12"), ("y", &baseline), ("fill", &ink)].into_iter().chain(font)
+        {
+            line.set_attribute(name, value).ok()?;
+        }
+        line.set_text_content(Some(note));
+        copy.append_child(&line).ok()?;
+    }
+
+    let (paper, width, height) = (create("rect")?, px(width), px(height));
+    copy.set_attribute("viewBox", &format!("0 0 {width} {height}")).ok()?;
+    for (name, length) in [("width", &width), ("height", &height)] {
         copy.set_attribute(name, length).and_then(|()| paper.set_attribute(name, length)).ok()?;
     }
-    let panel = window().get_computed_style(&drawing.closest(".panel, dialog").ok()??).ok()??;
     paper.set_attribute("fill", &panel.get_property_value("background-color").ok()?).ok()?;
     copy.prepend_with_node_1(&paper).ok()?;
     let markup = XmlSerializer::new().ok()?.serialize_to_string(&copy).ok()?;

@@ -1,7 +1,7 @@
 //! The scenario's header as a form.
 
 use crate::lab::lab;
-use crate::ui::{Field, button, capitalised, live, paragraph, row, styled_button};
+use crate::ui::{Field, button, capitalised, live, prose, row, styled_button};
 use leptos::prelude::*;
 use raftlab::host::Mistake;
 use raftlab::scenario::{Header, Time};
@@ -159,7 +159,7 @@ pub fn content(close: Callback<()>) -> AnyView {
     view! {
         <div class="wide">{title.view()}</div>
         <div class="knobs">{grid}</div>
-        {live(move || paragraph("complaint", complaint.get()))}
+        {live(move || prose("complaint", complaint.get()))}
         {row(vec![styled_button("primary", "Start a new run", afresh), button("Rerun this scenario", rerun)])}
     }
     .into_any()

@@ -3,7 +3,8 @@
 use super::picture;
 use crate::diagram;
 use crate::lab::{Lab, lab};
-use crate::ui::{browser, button, drawn, heading, paragraph, row, styled_button};
+use crate::playground::provenance;
+use crate::ui::{browser, button, drawn, heading, paragraph, prose, row, styled_button};
 use leptos::prelude::*;
 use raftlab::report::loopback_port;
 use raftlab::scenario::link::COMFORTABLE_LENGTH;
@@ -68,7 +69,9 @@ fn offers(lab: Lab, url: String) -> AnyView {
     let unserved =
         "This page is a saved file, so there is no link to it. Send that file, or the scenario.";
     let save_picture = move |label: &'static str, id: &'static str| {
-        button(label, move || match picture::as_file(id) {
+        // Away from the page's badges, a run of another Raft would pass for one of raft-rs.
+        let notes = move || Vec::from_iter(lab.peek(provenance).into_iter().map(|(_, text)| text));
+        button(label, move || match picture::as_file(id, &notes()) {
             Some(svg) => {
                 browser::download(&format!("{}-{id}.svg", name.get_value()), "image/svg+xml", &svg)
             }
@@ -76,7 +79,7 @@ fn offers(lab: Lab, url: String) -> AnyView {
         })
     };
     view! {
-        {caveat.map(|caveat| view! { <div class="banner warn" role="alert">{paragraph("", caveat)}</div> })}
+        {caveat.map(|caveat| view! { <div class="banner warn" role="alert">{prose("", caveat)}</div> })}
         {url.map_or_else(|| paragraph("soft", unserved), link_field)}
         {draft.then(|| paragraph("complaint", "This is the last good run, without the edits that have a mistake."))}
         {row(vec![

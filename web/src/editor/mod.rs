@@ -9,7 +9,7 @@ pub use reference::content as reference;
 pub use warnings::announce_on_opening as announce_warnings;
 
 use crate::lab::{Part, lab};
-use crate::ui::{browser, button, capitalised, classes, drawn, effect, paragraph, set_if_new};
+use crate::ui::{browser, button, capitalised, classes, drawn, effect, prose, set_if_new};
 use completion::Completion;
 use leptos::html::{Div, Textarea};
 use leptos::prelude::*;
@@ -128,7 +128,7 @@ pub fn Editor() -> impl IntoView {
             lab.change(Session::discard_draft);
             lab.offer_undo("The edits are discarded.");
         };
-        let banner = wrong.clone().map(|text| view! { <div class="banner bad">{paragraph("", text)}{is_draft.then(|| button("Discard edits", discard))}</div> });
+        let banner = wrong.clone().map(|text| view! { <div class="banner bad">{prose("", text)}{is_draft.then(|| button("Discard edits", discard))}</div> });
         banner.into_any()
     };
     let completion = Completion::new(area, Callback::new(move |()| changed()));

@@ -2,7 +2,7 @@
 
 use crate::lab::{Lab, Tab};
 use crate::teach::is_embedded;
-use crate::ui::{capitalised, drawn, effect, follow, paragraph};
+use crate::ui::{capitalised, drawn, effect, follow, prose};
 use leptos::prelude::*;
 use raftlab::scenario::{Warning, warnings};
 use raftlab::session::Session;
@@ -27,7 +27,7 @@ pub fn banner(warnings: Memo<Vec<Warning>>) -> AnyView {
     drawn(
         move || sentences(&warnings.read(), LISTED).join(" "),
         |text| {
-            let banner = || view! { <div class="banner warn">{paragraph("", text)}</div> };
+            let banner = || view! { <div class="banner warn">{prose("", text)}</div> };
             (!text.is_empty()).then(banner).into_any()
         },
     )

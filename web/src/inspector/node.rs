@@ -4,6 +4,7 @@ use super::{Commands, Rows, commands, fact, facts, node_buttons};
 use crate::lab::{Lab, Selection, word};
 use crate::ui::{Field, capitalised, drawn, form, heading, paragraph, row};
 use leptos::prelude::*;
+use raftlab::scenario::Timers;
 use raftlab::session::Session;
 use raftlab::story;
 use raftlab::trace::{Machine, NodeId, Operation, ProcessStatus};
@@ -11,10 +12,23 @@ use raftlab::trace::{Machine, NodeId, Operation, ProcessStatus};
 const KEYS_LISTED: usize = 50;
 const LINES_LISTED: usize = 30;
 
+/// With manual timers, no node campaigns until it is told to.
+fn has_manual_timers(session: &Session) -> bool {
+    session.run.settings_at(session.state().cursor).timers == Timers::Manual
+}
+
+fn may_lead(session: &Session, id: NodeId) -> bool {
+    let (state, node) = (session.state(), &session.state()[id]);
+    node.is_running() && !node.is_leader() && state.config.all_voters().contains(id)
+}
+
 /// What the action bar offers.
 pub fn process_commands(session: &Session, id: NodeId) -> Commands {
     let (state, name) = (session.state(), word(session, id));
     let verbs: &[&'static str] = match state[id].status {
+        ProcessStatus::Up if has_manual_timers(session) && may_lead(session, id) => {
+            &["Campaign", "Crash", "Pause", "Isolate"]
+        }
         ProcessStatus::Up => &["Crash", "Pause", "Isolate"],
         ProcessStatus::Paused => &["Crash", "Resume", "Isolate"],
         _ => &["Start", "Wipe"],
@@ -26,7 +40,7 @@ fn all_commands(session: &Session, id: NodeId) -> Option<Commands> {
     let (state, name) =
         (session.state(), word(session, id.slot().lt(&session.state().nodes.len()).then_some(id)?));
     let (node, config) = (&state[id], state.config);
-    let may_lead = node.is_running() && !node.is_leader() && config.all_voters().contains(id);
+    let (may_lead, mut all) = (may_lead(session, id), process_commands(session, id));
     let offered = [
         ("Stop", format!("stop {name}"), node.is_running()),
         ("Campaign", format!("campaign {name}"), may_lead),
@@ -36,11 +50,12 @@ fn all_commands(session: &Session, id: NodeId) -> Option<Commands> {
         ("Remove", format!("remove {name} &"), config.members().contains(id)),
         ("Add as voter", format!("add {name} &"), !config.members().contains(id)),
     ];
-    let offered = offered
-        .into_iter()
-        .filter(|(.., applies)| *applies)
-        .map(|(label, statement, _)| (label, statement));
-    Some(process_commands(session, id).into_iter().chain(offered).collect())
+    for (label, statement, applies) in offered {
+        if applies && all.iter().all(|(other, _)| *other != label) {
+            all.push((label, statement));
+        }
+    }
+    Some(all)
 }
 
 fn beliefs(session: &Session, id: NodeId) -> Option<Rows> {

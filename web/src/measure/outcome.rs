@@ -3,7 +3,7 @@
 use super::figure::{self, Draw};
 use super::state::{MeasureState, Measured, Stage, sentence};
 use super::{setup, subject, tables};
-use crate::ui::{browser, button, drawn, effect, paragraph};
+use crate::ui::{browser, button, drawn, effect, paragraph, prose};
 use leptos::prelude::*;
 use raftlab::measure::plot::{self, Count, Style, Theme};
 use raftlab::measure::{Results, Summary, Table};
@@ -51,7 +51,7 @@ fn remark(stage: &Stage) -> AnyView {
             let seconds = raftlab::limits::LINK_SECONDS;
             paragraph("", format!("What a link starts runs for only {seconds} seconds by itself."))
         }
-        Stage::Failed(reason) => paragraph("complaint", sentence(reason)),
+        Stage::Failed(reason) => prose("complaint", sentence(reason)),
         Stage::Running | Stage::Cancelled | Stage::Finished => ().into_any(),
     }
 }

@@ -4,7 +4,7 @@ use super::addresses::{self, PLAYGROUND, QUESTIONS};
 use super::state::{MeasureState, Origin};
 use crate::gallery::{self, Bundled};
 use crate::lab::correct_address;
-use crate::ui::{drawn, paragraph};
+use crate::ui::{drawn, paragraph, prose};
 use leptos::prelude::*;
 
 /// Files whose names begin with the same number are the parts of one question.
@@ -50,7 +50,7 @@ pub fn gallery(state: MeasureState, complaint: Option<String>) -> AnyView {
         |address| view! { <a href=format!("#{address}")>"Return to your latest experiment"</a> },
     );
     let complaint = complaint
-        .map(|text| view! { <div class="banner bad" role="alert">{paragraph("", text)}</div> });
+        .map(|text| view! { <div class="banner bad" role="alert">{prose("", text)}</div> });
     view! {
         <header>
             <h2>"How often, and how long?"</h2>

@@ -1,7 +1,7 @@
 //! The form: what to vary, on how many seeds, in which scenario.
 
 use super::state::{MeasureState, Stage};
-use crate::ui::{browser, button, drawn, paragraph, row, sign_button};
+use crate::ui::{browser, button, drawn, prose, row, sign_button};
 use leptos::prelude::*;
 use raftlab::limits;
 use raftlab::measure::form::{Addition, FILE_NAME, Form, Row};
@@ -29,7 +29,7 @@ pub fn form(state: MeasureState) -> AnyView {
     };
     let complaint = |complaint: &Option<(String, Option<String>)>| {
         let shown = complaint.clone().map(|(text, line)| {
-            view! { {paragraph("complaint", text)} {line.map(|line| view! { <code>{line}</code> })} }
+            view! { {prose("complaint", text)} {line.map(|line| view! { <code>{line}</code> })} }
         });
         shown.into_any()
     };

@@ -1,7 +1,7 @@
 //! What the results are results of: which code ran, on which seeds, and the doubts about it.
 
 use super::state::{MeasureState, sentence};
-use crate::ui::{drawn, paragraph, with_code};
+use crate::ui::{drawn, paragraph, prose};
 use leptos::prelude::*;
 use raftlab::measure::Experiment;
 use raftlab::trace::{counted, grouped, listed};
@@ -51,7 +51,7 @@ fn draw(subject: &Option<Subject>) -> AnyView {
     let Some(Subject { sentence, warnings }) = subject else { return ().into_any() };
     view! {
         {paragraph("soft subject", format!("{sentence} The model leaves out CPU time, and more that is listed below. Click a point or an underlined figure to watch its run."))}
-        {warnings.iter().map(|text| view! { <p class="banner warn">{with_code(text)}</p> }).collect_view()}
+        {warnings.iter().map(|text| view! { <div class="banner warn">{prose("", text)}</div> }).collect_view()}
     }
     .into_any()
 }

@@ -5,7 +5,7 @@ mod status;
 mod tabs;
 
 pub use actions::Actions;
-pub use status::{Breach, Status, sentence};
+pub use status::{Breach, Status, provenance, sentence};
 pub use tabs::tabs;
 
 use crate::cluster::Cluster;

@@ -3,9 +3,10 @@
 use crate::lab::{Part, Selection, Tab, lab, once_loaded};
 use crate::search::{Unjudged, verdict_badge};
 use crate::teach::lesson_state;
-use crate::ui::{button, drawn, paragraph};
+use crate::ui::{button, drawn, paragraph, prose};
 use leptos::prelude::*;
 use raftlab::check::Violation;
+use raftlab::run::uses_raft_rs;
 use raftlab::session::{Halt, Session};
 use raftlab::story::Present;
 use raftlab::trace::ProcessStatus;
@@ -16,17 +17,24 @@ fn violations(session: &Session) -> Vec<Violation> {
     session.run.checkers.violations.iter().filter(passed).cloned().collect()
 }
 
-fn badges(session: &Session) -> Vec<(&'static str, String)> {
+/// The badges that say what runs, unless that is plain raft-rs.
+pub fn provenance(session: &Session) -> Vec<(&'static str, String)> {
     let (mut badges, settings) = (Vec::new(), session.run.settings_at(session.state().cursor));
     let version = raftlab::etcd::version_of(settings);
     badges.extend(version.map(|version| ("", format!("A model of etcd {version} on raft-rs"))));
     let caveat = version.and_then(raftlab::etcd::Version::caveat);
     badges.extend(caveat.map(|caveat| ("warn", format!("Modelled {caveat}"))));
-    let uses_raft_rs = raftlab::run::uses_raft_rs(settings);
-    badges.extend((!uses_raft_rs).then(|| ("warn", "Not raft-rs: Figure 2 of the paper".into())));
+    badges.extend(
+        (!uses_raft_rs(settings)).then(|| ("warn", "Not raft-rs: Figure 2 of the paper".into())),
+    );
     badges.extend(settings.mistakes().map(|it| ("warn", format!("Deliberate mistake: {it}"))));
+    badges
+}
+
+fn badges(session: &Session) -> Vec<(&'static str, String)> {
+    let (mut badges, settings) = (provenance(session), &session.trace().settings);
     if !session.state().those(|node| node.status == ProcessStatus::Panicked).is_empty() {
-        let text = match (version, uses_raft_rs) {
+        let text = match (raftlab::etcd::version_of(settings), uses_raft_rs(settings)) {
             (Some(_), _) => "etcd panicked",
             (None, true) => "raft-rs panicked",
             (None, false) => "A node panicked",
@@ -51,6 +59,10 @@ pub fn Status() -> impl IntoView {
         let mut present = lab.read(Session::status);
         if lesson_state.hides_outlook() {
             present.outlook.clear();
+        }
+        // For another host the detail only says that there is no forecast, which no learner asked for.
+        if lesson_state.is_lesson() && !lab.read_text(|it| uses_raft_rs(&it.trace().settings)) {
+            present.detail.clear();
         }
         present
     };
@@ -119,8 +131,7 @@ fn Ending() -> impl IntoView {
         move |(failure, is_over)| match failure {
             Some(failure) => {
                 let show = button("Show the line", move || lab.tab.set(Tab::Scenario));
-                view! { <div class="banner warn">{paragraph("", failure.clone())}{show}</div> }
-                    .into_any()
+                view! { <div class="banner warn">{prose("", failure)}{show}</div> }.into_any()
             }
             None if *is_over => paragraph(
                 "banner soft",

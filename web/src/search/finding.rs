@@ -3,7 +3,7 @@
 use super::draw_calls;
 use super::state::SearchState;
 use crate::lab::{Lab, lab};
-use crate::ui::{browser, button, capitalised, drawn, heading, paragraph, row, styled_button};
+use crate::ui::{browser, button, capitalised, drawn, heading, prose, row, styled_button};
 use leptos::prelude::*;
 use raftlab::scenario::Time;
 use raftlab::search::Finding;
@@ -48,7 +48,7 @@ fn show(lab: Lab, search: SearchState, place: usize, finding: &Finding) -> AnyVi
         <section class="panel found" aria-label="Result">
             <h2>{capitalised(&finding.headline())}</h2>
             <p class="soft">{runs}</p>
-            {paragraph("", capitalised(&finding.message))}
+            {prose("", capitalised(&finding.message))}
             {draw_calls(&finding.calls)}
             <div class="banner"><p>{raftlab::search::explanation(finding).to_owned()}{gallery}</p></div>
             {row(actions)}

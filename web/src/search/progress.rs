@@ -1,7 +1,7 @@
 //! How far the search has got, and what its runs have been through.
 
 use super::state::{SearchState, Searched, Stage};
-use crate::ui::{capitalised, drawn, heading, paragraph};
+use crate::ui::{capitalised, drawn, heading, prose};
 use leptos::prelude::*;
 use raftlab::NotJudged;
 use raftlab::search::Summary;
@@ -87,10 +87,10 @@ pub fn Progress() -> impl IntoView {
             <div role="status">{drawn(move || headline(&stage.read(), &summary.read()), title)}</div>
             {drawn(move || searched.get(), subject)}
             {drawn(move || remark(&stage.read(), &summary.read()), |remark| {
-                remark.clone().map(|(class, text)| paragraph(class, text)).into_any()
+                remark.clone().map(|(class, text)| prose(class, text)).into_any()
             })}
             {drawn(move || reservations(&summary.read()), |all| {
-                all.iter().map(|text| paragraph("banner warn", text.clone())).collect_view().into_any()
+                all.iter().map(|text| view! { <div class="banner warn">{prose("", text)}</div> }).collect_view().into_any()
             })}
             <div class="figures" hidden=move || matches!(*stage.read(), Stage::Idle | Stage::Failed(_))>
                 <progress

@@ -10,7 +10,7 @@ use crate::lab::{Lab, Notice, NoticeKind, Page, Part, lab, later, once_loaded};
 use crate::playground::Playground;
 use crate::rest;
 use crate::teach::{self, LessonState, lesson_state};
-use crate::ui::{Dialog, button, classes, drawn, effect, sign_button};
+use crate::ui::{Dialog, button, classes, drawn, effect, sign_button, with_code};
 use leptos::prelude::*;
 use raftlab::run::raft_name;
 use raftlab::session::Session;
@@ -97,7 +97,7 @@ fn Notices() -> impl IntoView {
         let class = classes("notice", &[("warning", notice.kind == NoticeKind::Warning)]);
         let undo = (notice.kind == NoticeKind::Undoable)
             .then(|| button("Undo", move || lab.go(Session::undo)));
-        let text = notice.text.clone();
+        let text = with_code(&notice.text);
         view! {
             <div class=class>
                 <span>{text}</span>

@@ -3,7 +3,7 @@
 use super::embed::PANELS;
 use super::{between_frames, lesson_state};
 use crate::lab::Lab;
-use crate::ui::{browser, button, checkbox, drawn, heading, paragraph, row};
+use crate::ui::{browser, button, checkbox, drawn, heading, paragraph, prose, row};
 use gloo::file::{Blob, futures::read_as_data_url};
 use leptos::prelude::*;
 use raftlab::measure::plot::escaped;
@@ -57,7 +57,7 @@ pub fn handouts(lab: Lab) -> AnyView {
             };
             let note = view! {
                 {paragraph("soft", "These hold the lesson alone, without what you have done in it.")}
-                {share::caveat(ending).map(|caveat| paragraph("complaint", caveat))}
+                {share::caveat(ending).map(|caveat| prose("complaint", caveat))}
             };
             untrack(|| from_start(lab, &text, ending, Some(note.into_any())))
         },

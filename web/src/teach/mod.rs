@@ -7,6 +7,7 @@ mod drawer;
 mod embed;
 mod handout;
 pub mod memory;
+mod narration;
 mod present;
 mod question;
 mod scrolling;
@@ -215,12 +216,13 @@ impl LessonState {
         let (lab, was_playing) = (self.lab, self.lab.playing.get_untracked());
         let skips = was_playing || browser::prefers_stillness();
         lab.halt.set(None);
-        let plays = self.change(|guide, session| guide.next(session, skips));
+        let next = if self.is_presenting.get_untracked() { narration::next } else { Guide::next };
+        let plays = self.change(|guide, session| next(guide, session, skips));
         lab.playing.set(plays && !skips);
     }
 
     pub fn back(self) {
-        self.go(Guide::back);
+        self.go(if self.is_presenting.get_untracked() { narration::back } else { Guide::back });
     }
 
     /// The place of the question at the playhead, and how many options it has.
@@ -255,6 +257,10 @@ impl LessonState {
             }
         }
         needs
+    }
+
+    pub fn is_lesson(self) -> bool {
+        self.guide.read().is_lesson()
     }
 
     pub fn is_demo(self) -> bool {

@@ -48,6 +48,10 @@ fn stop_in_view<'a>(guide: &'a Guide, session: &Session) -> Option<&'a Stop> {
     coming.or(guide.stops.get(place))
 }
 
+fn has_empty_logs(session: &Session) -> bool {
+    session.state().nodes.iter().all(|node| node.log.last.index == 0)
+}
+
 impl LessonState {
     pub(super) fn subject(self) -> Memo<Subject> {
         let stop = Memo::new(move |_| self.read(|guide, it| stop_in_view(guide, it).cloned()));
@@ -56,7 +60,10 @@ impl LessonState {
                 raftlab::etcd::version_of(&session.run.trace.settings).is_some()
             });
             match &*stop.read() {
-                Some(stop) => of_stop(stop, is_etcd),
+                Some(stop) => match of_stop(stop, is_etcd) {
+                    Subject::Logs if self.lab.read(has_empty_logs) => Subject::ClusterAndLogs,
+                    subject => subject,
+                },
                 None if is_etcd => Subject::Commands,
                 None => Subject::ClusterAndLogs,
             }

@@ -2,7 +2,9 @@
 
 use crate::dialogs::settings::{KNOBS, Knob};
 use crate::lab::lab;
-use crate::ui::{button, capitalised, choice, drawn, live, paragraph, row, styled_button};
+use crate::ui::{
+    browser, button, capitalised, choice, drawn, live, paragraph, prose, row, styled_button,
+};
 use leptos::prelude::*;
 use raftlab::session::Session;
 
@@ -20,7 +22,10 @@ pub fn question(close: Callback<()>) -> AnyView {
         let compare = move || {
             let value = untrack(|| knob.written(field));
             match lab.change(|session| session.ask_what_if(knob.key, value.as_deref())) {
-                Ok(()) => close.run(()),
+                Ok(()) => {
+                    close.run(());
+                    request_animation_frame(|| request_animation_frame(show_both_timelines));
+                }
                 Err(error) => complaint.set(format!("{}.", capitalised(&error.message))),
             }
         };
@@ -41,9 +46,17 @@ pub fn question(close: Callback<()>) -> AnyView {
             complaint.set(String::new());
         }),
         live(change),
-        live(move || paragraph("complaint", complaint.get())),
+        live(move || prose("complaint", complaint.get())),
     ]
     .into_any()
+}
+
+/// In a low window, the other run's lanes are added below its lower edge.
+fn show_both_timelines() {
+    if let Some(frame) = browser::find(".timeline").map(|it| it.get_bounding_client_rect()) {
+        let hidden = frame.bottom() - f64::from(gloo::utils::document_element().client_height());
+        window().scroll_by_with_x_and_y(0.0, hidden.min(frame.top()).max(0.0).ceil());
+    }
 }
 
 #[component]

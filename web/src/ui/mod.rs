@@ -118,11 +118,22 @@ pub fn paragraph(class: &'static str, text: impl Into<String>) -> AnyView {
     view! { <p class=class>{text.into()}</p> }.into_any()
 }
 
-/// Sets apart what stands between backticks.
+/// A paragraph of Raftlab's own words, such as an error, which may quote code in backticks.
+pub fn prose(class: &'static str, text: impl AsRef<str>) -> AnyView {
+    let text = text.as_ref();
+    // An empty complaint is hidden only while it has no child at all.
+    Element::html("p").set("class", class).holding((!text.is_empty()).then(|| with_code(text)))
+}
+
+/// Sets apart what stands between backticks. If they do not pair up, one is part of the quoted
+/// input, so the text is shown as it is.
 pub fn with_code(text: &str) -> AnyView {
+    if text.bytes().filter(|byte| *byte == b'`').count() % 2 == 1 {
+        return text.to_owned().into_any();
+    }
     let span = |(place, part): (usize, &str)| match place % 2 {
         0 => part.to_owned().into_any(),
-        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
+        _ => Element::html("code").saying(part),
     };
     text.split('`').enumerate().map(span).collect_view().into_any()
 }

@@ -5,7 +5,7 @@ mod scene;
 
 pub use demo::demo_episode;
 
-use super::{CaptionBar, LessonState, drawer, lesson_state};
+use super::{CaptionBar, LessonState, drawer, lesson_state, narration};
 use crate::lab::{Lab, Selection};
 use crate::playground::{Actions, Status};
 use crate::shell::letters_are_on;
@@ -49,9 +49,12 @@ impl LessonState {
             if guide.is_astray() || has_moves {
                 guide.rejoin(session, 0);
             }
-            match guide.caption_count() {
-                0 => session.seek_cursor(1),
-                count => guide.go_to(session, place.min(count - 1)),
+            let Some(last) = guide.caption_count().checked_sub(1) else {
+                return session.seek_cursor(1);
+            };
+            match narration::rests(&guide, session).get(place.min(last)) {
+                Some(rest) => session.seek_cursor(*rest),
+                None => guide.go_to(session, place.min(last)),
             }
         });
     }

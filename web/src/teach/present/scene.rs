@@ -5,14 +5,14 @@
 use crate::cluster::Cluster;
 use crate::lab::lab;
 use crate::logs::{Fit, Logs, Room};
-use crate::teach::lesson_state;
 use crate::teach::subject::Subject;
+use crate::teach::{lesson_state, narration};
 use crate::ui::{classes, drawn, paragraph};
 use leptos::prelude::*;
 use raftlab::etcd::gist;
 use raftlab::session::Session;
 use raftlab::session::terminal::Said;
-use raftlab::trace::Index;
+use raftlab::trace::{Cursor, Index};
 
 /// The drawing's smallest text is 12 units high, and a little is left for rounding.
 const UNITS_IN_A_REM: f64 = 11.9;
@@ -43,7 +43,10 @@ fn fit_for_a_room(Room { size, needs, rows, name_chars }: Room) -> Fit {
     let width = size.x - CHAR * (name_chars + 3) as f64 - 0.6;
     let count = |cell: f64| ((width / cell) as Index).max(2);
     let is_low = (size.y - ROW_OF_INDEXES) / (rows as f64) < TWO_LINES;
-    let has_labels = !is_low && needs.at_once <= count(LABELLED_CELL);
+    // Preloaded logs are a figure, such as the paper's Figure 7, which is read as a whole.
+    let is_figure = lab().read_text(|session| !session.run.scenario.header.preloads.is_empty());
+    let at_once = if is_figure { needs.length } else { needs.at_once };
+    let has_labels = !is_low && at_once <= count(LABELLED_CELL);
     // The numbers above the columns must fit too.
     let digits = needs.length.max(1).ilog10() + 1;
     let narrowest = if has_labels { LABELLED_CELL } else { BARE_CELL };
@@ -53,17 +56,31 @@ fn fit_for_a_room(Room { size, needs, rows, name_chars }: Room) -> Fit {
     Fit { columns, has_indexes: false, label_chars: label_chars as usize, name_chars }
 }
 
-/// The latest command and what has come of it, as paragraphs with their classes.
-fn latest_exchange(session: &Session) -> Vec<(&'static str, String)> {
+/// Paragraphs with their classes.
+type Paragraphs = Vec<(&'static str, String)>;
+
+/// The commands typed after `since`, or else the latest, each with what has come of it.
+fn exchanges(session: &Session, since: Cursor) -> Paragraphs {
     const LINES: usize = 8;
     let mut paragraphs = Vec::new();
+    let mut keeps_earlier = false;
     for entry in session.transcript(2 * LINES) {
         match entry.said {
-            Said::Typed { host, line } => paragraphs = vec![("typed", format!("{host}$ {line}"))],
+            Said::Typed { host, line } => {
+                if !std::mem::replace(&mut keeps_earlier, entry.cursor > since) {
+                    paragraphs.clear();
+                }
+                paragraphs.push(("typed", format!("{host}$ {line}")));
+            }
             Said::Printed { code, output, .. } => {
                 // A table's rules and padding would not survive the wrapping of its lines.
-                let lines =
-                    output.lines().filter(|line| !line.is_empty() && !line.starts_with("+-"));
+                // A client's own log of its progress would push the result off the stage.
+                let is_noise = |line: &str| {
+                    line.is_empty()
+                        || line.starts_with("+-")
+                        || line.starts_with(r#"{"level":"info""#)
+                };
+                let lines = output.lines().filter(|line| !is_noise(line));
                 let tidy =
                     |line: &str| gist(&line.split_whitespace().collect::<Vec<_>>().join(" "));
                 let lines: Vec<String> = lines.rev().take(LINES).map(tidy).collect();
@@ -90,10 +107,13 @@ fn latest_exchange(session: &Session) -> Vec<(&'static str, String)> {
 
 #[component]
 pub fn Scene() -> impl IntoView {
-    let (lab, lesson_state) = (lab(), lesson_state());
+    let lesson_state = lesson_state();
     let subject = lesson_state.subject();
     let exchange = Memo::new(move |_| match subject.get() {
-        Subject::Commands => lab.read(latest_exchange),
+        Subject::Commands => lesson_state.read(|guide, session| {
+            let place = guide.place(session).filter(|_| narration::is_incident(guide, session));
+            exchanges(session, place.map_or(Cursor::MAX, |place| guide.stops[place].start))
+        }),
         _ => Vec::new(),
     });
     let has_logs = move || matches!(subject.get(), Subject::Logs | Subject::ClusterAndLogs);
@@ -110,11 +130,14 @@ pub fn Scene() -> impl IntoView {
             &[("of-logs", subject.get() == Subject::Logs), ("no-ops", names_no_op.get())],
         )
     };
-    let commands = |paragraphs: &Vec<(&'static str, String)>| {
+    let commands = |paragraphs: &Paragraphs| {
+        let latest = paragraphs.iter().rposition(|(class, _)| *class == "typed").unwrap_or(0);
         let mut all = paragraphs.iter().map(|(class, text)| paragraph(class, text.clone()));
+        let earlier: Vec<AnyView> = all.by_ref().take(latest).collect();
         let panel = all.next().map(|first| {
             view! {
                 <section class="panel exchange" aria-label="Latest command">
+                    <div class="earlier" hidden={latest == 0} tabindex="0" role="group" aria-label="Earlier commands"><div>{earlier}</div></div>
                     {first}
                     <div tabindex="0" role="group" aria-label="Its output"><div>{all.collect_view()}</div></div>
                 </section>
