@@ -99,7 +99,7 @@ it("the prompt completes words, and keeps a line that it cannot run", async (lab
   assert.equal(await lab.page.locator(":focus").textContent(), "Run");
 
   for (const [line, cause] of [
-    ["etcdctl put k v && vim", "no program `vim`"],
+    ["etcdctl put k v && vim", "no program vim"],
     ["cat <(ls)", "no process substitution"],
     ["etcdctl member remove @e.id", "no member has been registered"],
   ]) {

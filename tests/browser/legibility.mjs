@@ -74,12 +74,12 @@ export function faultsOnScreen({ marks = {}, needed, floor = 0 }) {
   for (const message of messages) if (!message.querySelector("text")) faults.push("a marked message has no label");
   for (const element of [...entries, ...(needed ? all(needed) : [])]) mustBeInView(element);
 
-  const labels = all(".cluster :is(.node, .island) text");
-  const shapes = all(".cluster :is(.node .body, .node .crown, .message:is(.held, .marked) .pill)");
+  const labels = all(".cluster :is(.node text, .island text, .link-label)");
+  const shapes = all(".cluster :is(.node .body, .node .crown, .message:is(.held, .marked) .pill, .link .barrier)");
   for (const label of labels) {
-    const owner = label.closest(".node, .island");
+    const owner = label.closest(".node, .island, .link-label");
     const other = [...labels, ...shapes].find((it) => !owner.contains(it) && meet(ink(it), ink(label)));
-    if (other) faults.push(`${called(label)} touches ${called(other.closest(".node, .island, .message"))}`);
+    if (other) faults.push(`${called(label)} touches ${called(other.closest(".node, .island, .message, .link, .link-label"))}`);
     if (!holds(box(label.ownerSVGElement), ink(label))) faults.push(`${called(label)} is clipped`);
   }
 

@@ -17,6 +17,13 @@ const SCREENS = [
   { width: 1366, height: 680, floor: 20 },
   { width: 390, height: 844, floor: 14 },
 ];
+const PROJECTOR = { viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" };
+// Full screen would change the window's size. A transparent page is laid out as usual, but costs no painting.
+const PREPARATION = `
+  window.faultsOnScreen = ${faultsOnScreen};
+  Object.defineProperty(document, "fullscreenEnabled", {});
+  document.adoptedStyleSheets = [new CSSStyleSheet()];
+  document.adoptedStyleSheets[0].replaceSync("html { opacity: 0; }");`;
 
 /** Such as `lessons/01-electing-a-leader`. */
 function pathsIn(folder) {
@@ -37,8 +44,7 @@ function marksOf(text) {
 async function onEveryScreen(newLab, look) {
   const onOne = async ({ width, height, floor }) => {
     const lab = await newLab({ viewport: { width, height }, reducedMotion: "reduce" });
-    // Full screen would change the window's size.
-    await lab.page.addInitScript(`window.faultsOnScreen = ${faultsOnScreen}; Object.defineProperty(document, "fullscreenEnabled", {})`);
+    await lab.page.addInitScript(PREPARATION);
     return (await look(lab, floor)).map((fault) => `${width}x${height}, ${fault}`);
   };
   return (await Promise.all(SCREENS.map(onOne))).flat();
@@ -137,9 +143,66 @@ reveal "Its messages are held."
 });
 
 it(
+  "notices each kind of fault in a picture that is spoilt on purpose",
+  async (lab) => {
+    await lab.page.addInitScript(PREPARATION);
+    await lab.visit("open=lessons/08-figure-8-overwritten");
+    await lab.click("Present");
+    await lab.page.locator(".presenting").waitFor();
+    const captions = marksOf(readFileSync(join(FOLDER, "lessons/08-figure-8-overwritten.raft"), "utf8")).slice(0, 4);
+    assert.deepEqual(await lab.page.evaluate(faultsAtCaptions, { captions, floor: 20 }), []);
+    const faultsWith = ([rules, expected]) => {
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync(rules.replaceAll(";", " !important;"));
+      document.adoptedStyleSheets = [document.adoptedStyleSheets[0], sheet];
+      return window.faultsOnScreen(expected).join("\n");
+    };
+    for (const [rules, fault] of [
+      [".logs { translate: 50vw; }", /s1 #3.* is off screen/],
+      [".logs .grid { flex: 0 0 3rem; }", /s2 #3.* is clipped/],
+      ['.scene::after { content: ""; position: fixed; inset: 0; }', /append #2” is covered/],
+      [".logs .marked { display: none; }", /index 3 is not shown/],
+      [".message.marked { display: none; }", /no message is marked/],
+      [".message.marked .pill { scale: 4; }", /“Leader” touches/],
+      [".logs tbody th { text-indent: calc(var(--names) - 0.45rem - 1.5ch); }", /“s1” and “s2” both read “s”/],
+      [".said { font-size: 19px; }", /is 19.0 px high/],
+    ]) {
+      assert.match(await lab.page.evaluate(faultsWith, [rules, { marks: captions[3], floor: 20 }]), fault);
+    }
+  },
+  PROJECTOR,
+);
+
+it(
+  "presents each caption of an incident beside its own commands",
+  async (lab) => {
+    await lab.page.addInitScript(PREPARATION);
+    await lab.visit("open=incidents/02-three-to-five");
+    await lab.digest();
+    await lab.click("Present");
+    const shows = async (caption, output) => {
+      await lab.sees(caption, ".said");
+      await lab.sees(output, ".exchange");
+      await lab.button("Play").waitFor();
+    };
+    await shows("What happened", /Added member named d.*member count is unequal/);
+    await lab.page.keyboard.press("PageDown");
+    await shows("seems to have no leader", /has no leader.*cluster is healthy/);
+    await lab.page.emulateMedia({ reducedMotion: "no-preference" });
+    await lab.page.keyboard.press("PageDown");
+    await lab.sees("put colour tealOK", ".exchange");
+    await lab.button("Play").waitFor();
+    await shows("as this write shows", "put colour tealOK");
+    await lab.page.keyboard.press("PageUp");
+    await shows("seems to have no leader", "cluster is healthy");
+  },
+  PROJECTOR,
+);
+
+it(
   "gives Figure 8's five logs the stage, with terms for the back row",
   async (lab) => {
-    await lab.page.addInitScript('Object.defineProperty(document, "fullscreenEnabled", {})');
+    await lab.page.addInitScript(PREPARATION);
     await lab.visit("open=lessons/08-figure-8-overwritten");
     await lab.sees(/^1 of/, ".step");
     await lab.click("Present");
@@ -154,5 +217,5 @@ it(
     const sizes = await lab.page.locator(".entry b").evaluateAll((all) => all.map((term) => Number.parseFloat(getComputedStyle(term).fontSize)));
     assert.ok(Math.min(...sizes) >= 44, String(sizes));
   },
-  { viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" },
+  PROJECTOR,
 );

@@ -33,6 +33,35 @@ it("leaves room for the story and the actions beside many nodes, and shows a who
   await inView(lab, ".calls .conflicts");
 }, LAPTOP);
 
+it("shows both timelines of What if, beside the story and the node's actions", async (lab) => {
+  await atEndOf(lab, `${LED}isolate n5\nwait 3s\n`);
+  await lab.click("What if…");
+  await lab.click("Compare");
+  await lab.sees("What if: pre-vote off", "#timeline");
+  await inView(lab, "#timeline, .actions button, .story");
+}, { ...LAPTOP, viewport: { width: 1366, height: 768 } });
+
+it("keeps the cluster's size when a node's actions appear", async (lab) => {
+  const size = () => lab.page.locator(".cluster").boundingBox();
+  await atEndOf(lab, 'raftlab 1\ncluster 3\nset timers manual\nsay "Nobody leads."\n');
+  for (const isPresenting of [false, true]) {
+    if (isPresenting) await lab.click("Present");
+    await lab.sees("No leader", isPresenting ? ".presenting .sentence" : ".sentence");
+    const before = await size();
+    await lab.node("n2").click();
+    await inView(lab, ".actions [title='campaign n2']");
+    assert.deepEqual(await size(), before);
+  }
+}, LAPTOP);
+
+it("draws every held message, and none over a link's label", async (lab) => {
+  const slow = [2, 3, 4, 5].map((node) => `link n1 n${node} latency 40ms\n`).join("");
+  await atEndOf(lab, `${LED}${slow}cut n2 n5\nhold type MsgHeartbeat\nwait 350ms\n`);
+  await lab.sees("40ms", ".link-label");
+  await inView(lab, ".node .name");
+  assert.equal(await lab.page.locator(".message.held").count(), 12);
+}, LAPTOP);
+
 it("tells membership changes apart in the logs", async (lab) => {
   await atEndOf(lab, `${LED}add n6 learner\npromote n6\nchange remove n4 n5\nwait 1s\n`);
   const labels = await lab.page.locator('[data-log="n1"] button.entry span').allTextContents();
@@ -59,6 +88,8 @@ it("keeps a faulty line and a notice in view", async (lab) => {
   await lab.page.getByLabel("Scenario text").press("Control+End");
   await lab.page.keyboard.type("crsh n1");
   await lab.sees("The last good run stays");
+  assert.deepEqual(await lab.page.locator(".banner.bad code").allTextContents(), ["crsh", "crash"]);
+  assert.ok((await lab.page.locator(".editor").boundingBox()).height >= 5 * 20);
   await lab.page.waitForFunction(() => {
     const [line, editor] = [".editor .wrong", ".editor"].map((part) => document.querySelector(part)?.getBoundingClientRect());
     return line?.bottom <= editor.bottom;

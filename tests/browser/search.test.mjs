@@ -90,7 +90,7 @@ it("reports a typo in the playground's scenario, and does not search the text be
   await lab.sees("leas", ".banner.bad");
   await findBugs(lab);
   await search(lab, "The playground's scenario", { Runs: "30" });
-  await lab.sees(/line 3.*`leas`/, ".progress .complaint");
+  await lab.sees(/line 3.* leas\b/, ".progress .complaint");
 });
 
 it("says what a result is a search of, whatever the form shows by then", async (lab) => {
@@ -120,7 +120,7 @@ it("keeps going as the command line does, and searches past a finding", async (l
   assert.equal(await lab.page.getByLabel("Ignore", { exact: true }).inputValue(), first.ignore);
 
   await search(lab, "Lease reads", { Ignore: "leese" });
-  await lab.sees("`leese` names no finding", ".progress .complaint");
+  await lab.sees("leese names no finding", ".progress .complaint");
 });
 
 it("says what was not judged, in the playground and in a search from it", async (lab) => {

@@ -83,6 +83,14 @@ it("Share gives the file, Markdown, and pictures that stand alone", async (lab) 
   }
 }, { acceptDownloads: true });
 
+it("a picture of another Raft says that it is not raft-rs", async (lab) => {
+  await lab.visit("open=lessons/25-without-saving-the-vote");
+  await lab.sees("Not raft-rs", ".badges");
+  await lab.click("Share");
+  const [, svg] = await downloaded(lab, "Cluster as SVG");
+  assert.match(svg, />Not raft-rs: Figure 2 of the paper<\/text>/);
+}, { acceptDownloads: true });
+
 it("a long link is advised against", async (lab) => {
   await lab.visit();
   await lab.open(`${SHORT}# ${randomBytes(2000).toString("hex")}\n`);
