@@ -46,7 +46,7 @@ const BY_PROGRAM: &[(&[&str], &str)] = &[
     ),
     (&["grep"], "To search a directory, try `find DIRECTORY -name '*.yml' | xargs grep WORD`"),
     (
-        &["openssl", "cfssl"],
+        &["cfssl", "certbot"],
         "`openssl x509 -noout -enddate -in FILE` reads a certificate, and `make-cert --help` tells \
          how to issue one",
     ),
@@ -59,7 +59,8 @@ const REPEAT: &str =
     "To repeat a command, give the loop an end: `for i in 1 2 3; do COMMAND; sleep 5; done`";
 
 /// For any other refusal, by a part of its text.
-const BY_KIND: [(&str, &str); 8] = [
+const BY_KIND: [(&str, &str); 9] = [
+    ("would never end", REPEAT),
     ("taken back", REPEAT),
     ("the limit for one line", REPEAT),
     ("background", "Leave out the `&`"),
@@ -77,6 +78,10 @@ const BY_KIND: [(&str, &str); 8] = [
 const SIMPLER: &str = "Leave that part out, and filter the output with `grep`, `sort` or `tail`";
 
 pub(super) fn with_advice(mut refusal: String) -> String {
+    // One that goes on in whole sentences has its own advice.
+    if refusal.ends_with('.') {
+        return format!("That cannot be done: {refusal}");
+    }
     // The shell's own wording recommends a scenario's statement, which a drill does not have.
     if refusal.contains("no mounts") {
         refusal = "this host has no program `mount`".to_owned();

@@ -8,7 +8,7 @@ use super::quorum::{main_cluster, spare};
 use super::risk::{Risk, risks};
 use super::verdict::Verdict;
 use super::writes::Writes;
-use crate::etcd::shell::Refusal;
+use crate::etcd::shell::{Refusal, outline};
 use crate::etcd::survey::Survey;
 use crate::etcd::{TOO_MUCH_WORK, limit_line_work};
 use crate::limits;
@@ -125,6 +125,9 @@ impl Attempt {
 
     /// Runs a command, and lets [`TYPING_TIME`] pass. One that the shell refuses changes nothing.
     pub fn run(&mut self, command: &Command) -> Result<(), String> {
+        if outline(&command.text).is_ok_and(|outline| outline.is_endless) {
+            return Err("this loop would never end, and there is no Ctrl+C here".to_owned());
+        }
         self.run_within(command, limits::DRILL_COMMAND_WORK_BYTES, limits::DRILL_COMMAND_STEPS)
     }
 

@@ -87,8 +87,7 @@ impl fmt::Display for Fault {
             ),
             Fault::Expiring => write!(
                 f,
-                "A member depends on a certificate that will have expired {CERTIFICATE_DAYS} days \
-                 from now."
+                "A certificate that a member depends on will not last {CERTIFICATE_DAYS} days."
             ),
             Fault::NoRoom => {
                 f.write_str("A member's disk has no room for the next file of its log.")

@@ -1,6 +1,8 @@
 //! Checks a line before any of it runs, so that an unsupported command does not stop it halfway.
 
-use super::syntax::{Command, Kind, List, Operation, Part, Simple, Source, Target, literal};
+use super::syntax::{
+    Command, Kind, List, Operation, Part, Pipeline, Simple, Source, Target, literal,
+};
 use super::{Refusal, Shell, builtins, launchers, parse, programs};
 use crate::etcd::files::path;
 use crate::etcd::programs::{check_arguments, is_program, is_server};
@@ -26,6 +28,8 @@ struct Contents {
     /// The names of aliases and functions.
     defined: Vec<String>,
     has_compound_in_background: bool,
+    /// A loop such as `while true`, whose condition never ends it.
+    has_unconditional_loop: bool,
 }
 
 impl Contents {
@@ -63,7 +67,10 @@ impl Contents {
             }
             Kind::Group(list) | Kind::Subshell(list) => (vec![], vec![list]),
             Kind::If(branches) => (vec![], branches.iter().flat_map(|(a, b)| [a, b]).collect()),
-            Kind::While { condition, body, .. } => (vec![], vec![condition, body]),
+            Kind::While { is_until, condition, body } => {
+                self.has_unconditional_loop |= constant(condition) == Some(!is_until);
+                (vec![], vec![condition, body])
+            }
             Kind::For { words, body, .. } => (words.iter().collect(), vec![body]),
             Kind::Count { clauses, body } => (clauses.iter().collect(), vec![body]),
             Kind::Case { subject, arms } => {
@@ -107,6 +114,18 @@ impl Contents {
     fn runs(&self, names: &[&str]) -> bool {
         let mut firsts = self.commands.iter().filter_map(|(words, _)| words.first());
         firsts.any(|first| names.contains(&first.as_str()))
+    }
+}
+
+/// Whether a list succeeds, if it is only `true`, `:` or `false`.
+fn constant(list: &List) -> Option<bool> {
+    let [chain] = &list[..] else { return None };
+    let [Pipeline { is_negated: false, commands, .. }] = &chain.pipelines[..] else { return None };
+    let [Command { kind: Kind::Simple(simple), .. }] = &commands[..] else { return None };
+    match literal(simple.words.first()?)?.as_str() {
+        "true" | ":" => Some(true),
+        "false" => Some(false),
+        _ => None,
     }
 }
 
@@ -171,12 +190,17 @@ pub(crate) struct Outline {
     pub length: usize,
     /// It has `exit` or `set`, so whether the commands after it run may depend on it.
     pub may_end_the_shell: bool,
+    /// It has a loop such as `while true`, and no command that would leave it.
+    pub is_endless: bool,
     /// It has nothing but comments.
     pub is_empty: bool,
 }
 
 pub(crate) fn outline(text: &str) -> Result<Outline, Refusal> {
     let (list, length) = parse::first_line(text)?;
-    let may_end_the_shell = Contents::of(&list).runs(&["exit", "set"]);
-    Ok(Outline { length, may_end_the_shell, is_empty: list.is_empty() })
+    let contents = Contents::of(&list);
+    let may_end_the_shell = contents.runs(&["exit", "set"]);
+    let may_leave = may_end_the_shell || contents.runs(&["break", "return"]);
+    let is_endless = contents.has_unconditional_loop && !may_leave;
+    Ok(Outline { length, may_end_the_shell, is_endless, is_empty: list.is_empty() })
 }

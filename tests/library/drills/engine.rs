@@ -79,10 +79,13 @@ fn an_endless_loop_is_cut_short_whatever_it_spends_its_work_on() {
     let mut attempt = Attempt::begin(case(ROLLOUT, 5));
     for body in [":", "ls -R / > /dev/null", "journalctl | wc -l", "etcdctl version", "sleep 0.001"]
     {
-        let error = attempt.enter(&format!("touch /tmp/f; while :; do {body}; done")).unwrap_err();
+        let error =
+            attempt.enter(&format!("touch /tmp/f; while test 1; do {body}; done")).unwrap_err();
         assert!(error.contains("more work than") && error.contains("for i in"), "{body}: {error}");
     }
-    attempt.enter("for i in $(seq 100); do etcdctl version; done | wc -l; ls /tmp").unwrap();
+    attempt
+        .enter("while :; do etcdctl version; ((++i < 100)) || break; done | wc -l; ls /tmp")
+        .unwrap();
     assert_eq!((attempt.exchanges.len(), last_output(&attempt)), (1, "200\n"));
 }
 
@@ -142,6 +145,9 @@ fn the_prompt_has_only_the_shell_and_a_refusal_changes_nothing() {
         ("rsync -a a b:", "`scp -r PATH HOST:PATH`"),
         ("find / -mtime -1", "`find -mtime` is not simulated. `find DIRECTORY` knows"),
         ("curl localhost:2379/metrics", "Try `curl http://HOST:2379/health`"),
+        ("while true; do date; sleep 1; done", "would never end, and there is no Ctrl+C here. To"),
+        ("until false; do date; done | tail", "would never end"),
+        ("openssl req -new", "`make-cert` makes certificates."),
         ("mount", "no program `mount`. `df -h`"),
         ("tail -f /var/log/syslog", "`journalctl -fu etcd` follows"),
         ("/usr/bin/strace ls", "Type a letter"),

@@ -7,7 +7,7 @@ use crate::cluster::Cluster;
 use crate::etcd::transcript::typed;
 use crate::lab::{Lab, Tab};
 use crate::playground::sentence;
-use crate::ui::{button, drawn, live, paragraph, styled_button};
+use crate::ui::{browser, button, drawn, live, paragraph, styled_button};
 use leptos::prelude::*;
 use raftlab::drill::{Attempt, Exchange, Outcome};
 use raftlab::scenario::Time;
@@ -73,6 +73,8 @@ fn steps(attempt: &Attempt, stills: Lab, shown: RwSignal<usize>) -> AnyView {
         let show = move |_| {
             shown.set(step);
             stills.go(|session| session.seek(just_before(time)));
+            // On a phone, the picture lies above the steps.
+            browser::bring_into_view(".debrief .picture");
         };
         view! {
             <li class:risky=is_risky>

@@ -13,7 +13,7 @@ pub fn runbook(case: &Case) -> AnyView {
     let facts = [
         format!(
             "The goal is {} healthy voting members, and no acknowledged write lost that could be \
-             saved. The repair must last, and a member that you start or change must outlast a restart \
+             saved. The repair must last, and a member that you start or change must survive a restart \
              of its unit. Check tests that, and changes nothing.",
             case.size()
         ),
