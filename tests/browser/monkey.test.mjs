@@ -1,16 +1,16 @@
-// Clicks, drags and types at random. Any console error fails it. For ten minutes of that, with a fresh seed:
+// Clicks, drags and types at random, in one view after another. Any console error fails it.
+// For ten minutes of that, with a fresh seed:
 //
 //     MONKEY_SECONDS=600 MONKEY_SEED=$RANDOM node --test tests/browser/monkey.test.mjs
 
-import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { root, suite } from "./support.mjs";
+import { suite } from "./support.mjs";
+import { entrances } from "./views.mjs";
 
 const it = suite();
-const SHORT_RUN_MOVES = 120;
+/** Moves in one view, before the next is entered. */
+const STAY = { short: 4, long: 30 };
 const CONTROLS = "button, a[href], summary, select, textarea, input, [role=tab], [role=button], [tabindex], svg g[class]";
-const KEYS = "Space ArrowLeft ArrowRight ArrowUp ArrowDown Home End PageUp Escape Enter Tab ? Control+z Control+Shift+z".split(" ");
+const KEYS = "Space ArrowLeft ArrowRight ArrowUp ArrowDown Home End PageUp PageDown Escape Enter Tab ? n p f 1 Control+z Control+Shift+z".split(" ");
 const TEXTS = [
   "\ncrash @leader\n",
   "\nload 50/s\nwait 3s\n",
@@ -26,7 +26,23 @@ const TEXTS = [
   "1e300",
   "20ms",
 ];
-const scenarios = readdirSync(join(root, "public/scenarios"), { recursive: true }).filter((name) => name.endsWith(".raft"));
+/** HOST stands for the name of any host. */
+const COMMANDS = [
+  "ssh HOST",
+  "ssh HOST systemctl stop etcd",
+  "exit",
+  "clear",
+  "sleep 30",
+  "vi /etc/etcd/etcd.conf.yml",
+  "systemctl restart etcd",
+  "journalctl -u etcd | tail -n 40",
+  "rm -r /var/lib/etcd",
+  "etcdctl endpoint status --cluster -w table",
+  "etcdctl member remove $(etcdctl member list | grep HOST | cut -d, -f1)",
+  "etcdctl member add HOST --learner --peer-urls http://10.0.0.4:2380",
+  "etcdctl snapshot save /var/backups/etcd/now.db",
+  'for n in 1 2 3; do etcdctl put "<b>$n" é😀; done',
+];
 
 /** A source of whole numbers below a bound. */
 function seeded(seed) {
@@ -49,11 +65,23 @@ function pickControl([selector, choice]) {
   const kind = kinds[choice % kinds.length] ?? [document.body];
   const element = kind[(choice >> 8) % kind.length];
   element.scrollIntoView({ block: "nearest" });
-  const { x, y, width, height } = element.getBoundingClientRect();
+  // Only the part in the window counts, since Firefox's driver refuses a click outside it.
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const within = (pixels, size) => Math.max(0, Math.min(pixels, size - 1));
+  const [x, y] = [within(left, innerWidth), within(top, innerHeight)];
+  const [width, height] = [within(right, innerWidth) - x, within(bottom, innerHeight) - y];
   return { x, y, width, height, options: element.options?.length, isText: element.matches("textarea, input"), element };
 }
 
-function moves({ page, site }, below) {
+/** Runs in the page: selects the text at a shell's prompt. False if a person could not type there. */
+function focusPrompt() {
+  const prompt = document.querySelector(".prompt textarea");
+  prompt?.focus();
+  prompt?.select();
+  return document.activeElement === prompt;
+}
+
+function moves({ page }, below) {
   const any = (items) => items[below(items.length)];
   const anywhere = () => [below(page.viewportSize().width), below(page.viewportSize().height)];
   const use = async () => {
@@ -78,14 +106,24 @@ function moves({ page, site }, below) {
     await page.mouse.up();
   };
   const wheel = () => page.mouse.move(...anywhere()).then(() => page.mouse.wheel(0, below(600) - 300));
-  const open = () => page.goto(`${site}#open=${any(scenarios).slice(0, -".raft".length)}`);
+  const command = async () => {
+    if (!(await page.evaluate(focusPrompt))) return use();
+    const hosts = await page.locator(".runbook tbody th, .terminal .bar option").allTextContents();
+    await page.keyboard.insertText(any(COMMANDS).replace("HOST", any(hosts)));
+    await page.keyboard.press("Enter");
+  };
+  const resize = async () => {
+    // The driver cannot resize a window that fills the screen.
+    await page.evaluate(() => document.fullscreenElement && document.exitFullscreen());
+    await page.setViewportSize({ width: any([375, 900, 1440, 1440]), height: 900 });
+  };
   const weights = [
-    [70, use],
+    [45, use],
+    [30, command],
     [12, () => page.keyboard.press(any(KEYS))],
     [6, drag],
     [4, wheel],
-    [4, open],
-    [2, () => page.setViewportSize({ width: any([375, 900, 1440, 1440]), height: 900 })],
+    [2, resize],
     [1, () => page.reload().then(() => page.locator("html[data-ready]").waitFor())],
   ];
   return weights.flatMap(([weight, move]) => Array(weight).fill(move));
@@ -96,22 +134,26 @@ it(
   async (lab) => {
     const { MONKEY_SECONDS: seconds, MONKEY_SEED: seed = 1 } = process.env;
     const below = seeded(Number(seed));
-    const [choices, end, places] = [moves(lab, below), Date.now() + seconds * 1000, new Set()];
+    const [choices, views] = [moves(lab, below), Object.values(entrances(lab, below))];
+    const end = Date.now() + (seconds ?? 0) * 1000;
+    const stay = seconds ? STAY.long : STAY.short;
     lab.page.on("dialog", (dialog) => dialog.accept());
     lab.page.on("filechooser", () => {});
     lab.page.on("popup", (popup) => popup.close());
     await lab.visit();
-    let made = 0;
-    for (; seconds ? Date.now() < end : made < SHORT_RUN_MOVES; made++) {
-      // A click that lands on a link to a plain file leaves the page.
-      if (!lab.page.url().startsWith(`${lab.site}#`) && lab.page.url() !== lab.site) await lab.visit();
-      await choices[below(choices.length)]();
-      places.add(lab.page.url());
+    let visits = 0;
+    for (; visits < views.length || Date.now() < end; visits++) {
+      await views[visits % views.length]();
+      for (let made = 0; made < stay; made++) {
+        await choices[below(choices.length)]();
+        // A click that lands on a link to a plain file leaves the page.
+        if (lab.page.url().split("#")[0] !== lab.site) await lab.visit();
+      }
+      // These close a dialog, a drawer and a presentation.
+      for (let depth = 0; depth < 3; depth++) await lab.page.keyboard.press("Escape");
     }
-    console.log(`${made} moves at ${places.size} addresses, from seed ${seed}`);
-    assert.ok(places.size > 2);
-    await lab.visit("open=incidents/01-quorum-lost");
-    await lab.digest();
+    console.log(`${visits * stay} moves in ${visits} visits to ${views.length} views, from seed ${seed}`);
+    await views[0]();
   },
   { permissions: ["clipboard-read", "clipboard-write"] },
 );
