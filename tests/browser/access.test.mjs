@@ -183,7 +183,7 @@ it(
     assert.deepEqual(await lab.page.locator("button:not(.link), select").evaluateAll(isSmall), []);
     assert.deepEqual(await findings(lab, "a phone"), []);
   },
-  { ...STILL, viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true },
+  { ...STILL, viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true, notInFirefox: "the driver cannot tap" },
 );
 
 // Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
@@ -217,7 +217,7 @@ it("keeps each term's colour apart from the next one's, with any colour blindnes
       assert.ok(Math.min(...apart) >= 0.06, `${colorScheme}, ${name}: ${apart.map((distance) => distance.toFixed(2))}`);
     }
   }
-}, STILL);
+}, { ...STILL, notInFirefox: "the driver cannot change the theme" });
 
 audit("an etcd host's prompt, log or flags", async (lab, look) => {
   await lab.visit("open=incidents/02-three-to-five&act=2");

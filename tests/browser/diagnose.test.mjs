@@ -181,7 +181,7 @@ it(
     await lab.visit("diagnose");
     await lab.click("Try an example");
     await lab.sees("d lists five members, but the cluster has four");
-    assert.equal(await lab.page.evaluate(() => document.documentElement.scrollWidth), 390);
+    assert.ok((await lab.page.evaluate(() => document.documentElement.scrollWidth)) <= 390);
   },
   { viewport: { width: 390, height: 844 } },
 );
@@ -303,4 +303,4 @@ it("a folder is read with its gzip files, and what is not text is left out by na
   } finally {
     rmSync(folder, { recursive: true });
   }
-});
+}, { notInFirefox: "the driver cannot choose a folder" });

@@ -55,7 +55,7 @@ it("a double click acts once", async (lab) => {
   await lab.node("n2").click();
   await lab.button("Crash", lab.page.locator(".actions")).dblclick({ delay: 60 });
   assert.equal(await lab.text(), `${LED}add n6 &\ncrash n2\n`);
-});
+}, { notInFirefox: "the driver makes two single clicks of a double one" });
 
 it("fields show the values at the playhead", async (lab) => {
   await inspecting(lab, `${LED}set disk-latency 50ms\nset latency 20ms\nlink n1 -> n2 latency 70ms\nwait 1s\n`);

@@ -196,7 +196,7 @@ it(
     await lab.page.keyboard.press("PageUp");
     await shows("seems to have no leader", "cluster is healthy");
   },
-  PROJECTOR,
+  { ...PROJECTOR, notInFirefox: "the driver cannot turn motion on in an open page" },
 );
 
 it(

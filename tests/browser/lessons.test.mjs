@@ -74,7 +74,6 @@ it(
     assert.equal(await lab.page.getByText("✓ Challenge solved").count(), solved);
     assert.equal(await lab.page.locator(".cards .badge.good").count(), readdirSync(FOLDER).length);
 
-    if (process.env.FIREFOX) return;
     const folder = mkdtempSync(join(tmpdir(), "raftlab-"));
     const archive = await downloaded(lab, "Export all my solutions");
     execFileSync("python3", ["-m", "zipfile", "--extract", await archive.path(), folder]);
@@ -161,7 +160,6 @@ it("opens a lesson that a teacher has typed, from its link, in another browser",
   const text = (await lab.text()).replace("n1 leads, and", "<b>n1</b> is in charge, and");
   await lab.page.getByLabel("Scenario text").fill(text);
   await lab.sees("<b>n1</b> is in charge", ".guide");
-  await lab.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await lab.click("Next ›");
   await atCaption(lab, 2);
   await lab.click("Share");
@@ -173,7 +171,7 @@ it("opens a lesson that a teacher has typed, from its link, in another browser",
   await student.sees("<b>n1</b> is in charge", ".guide");
   await student.click("Next ›");
   await student.button("Yes").waitFor();
-});
+}, { permissions: ["clipboard-read", "clipboard-write"] });
 
 it(
   "presents in large type, driven by a remote",
@@ -347,6 +345,7 @@ it(
     await lab.visit(FIRST);
     await atCaption(lab, 1);
     await lab.click("Present");
+    await lab.page.waitForFunction(() => document.fullscreenElement);
     await lab.page.locator(".presenting .cluster").waitFor();
     await lab.page.mouse.move(60, 500);
     await lab.page.mouse.down();

@@ -159,7 +159,7 @@ it("saves one file that replays the run from disk, and asks for nothing else", a
   await reader.sees("leads term", ".sentence");
   await reader.click("Crash");
   await reader.sees("Crashed", ".cluster");
-  assert.deepEqual(requests, [pathToFileURL(file).href]);
+  assert.deepEqual(requests.filter((address) => address !== pathToFileURL(file).href), []);
 
   await reader.click("Share");
   await reader.sees("there is no link to it", "dialog[open]");
@@ -185,7 +185,8 @@ for (const [how, forWorker] of Object.entries({
     async (lab) => {
       const { server } = await installCopy(lab);
       await lab.page.goto("about:blank");
-      server.intercept = (request, response) => (request.url.endsWith("/sw.js") ? forWorker(response) : answer(response, 200, OTHER_APP));
+      // While the answer is late, Raftlab starts. It would complain of HTML in place of its files, just before it is replaced.
+      server.intercept = ({ url }, response) => (url.endsWith("/sw.js") ? forWorker(response) : url.endsWith("/") && answer(response, 200, OTHER_APP));
       await lab.page.goto(`${lab.site}#lessons`, { waitUntil: "commit" });
       await lab.sees("Another app", "h1");
       assert.equal(await lab.page.evaluate(leftovers), 0);

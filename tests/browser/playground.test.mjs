@@ -158,6 +158,8 @@ it("a log of ten thousand entries can be read anywhere", async (lab) => {
   await committed(lab, "=11000", 1);
   await lab.page.getByLabel("Show from index").fill("9500");
   await committed(lab, "=9500", 8);
+  // Firefox's driver would add to the number that is there.
+  await lab.page.getByLabel("Show from index").clear();
   await lab.page.getByLabel("Show from index").fill("1");
   await lab.sees("snapshot to #", ".entry.snapshot");
 });

@@ -43,6 +43,7 @@ it("shows both timelines of What if, beside the story and the node's actions", a
 
 it("keeps the cluster's size when a node's actions appear", async (lab) => {
   const size = () => lab.page.locator(".cluster").boundingBox();
+  await lab.page.addInitScript('Object.defineProperty(document, "fullscreenEnabled", {})');
   await atEndOf(lab, 'raftlab 1\ncluster 3\nset timers manual\nsay "Nobody leads."\n');
   for (const isPresenting of [false, true]) {
     if (isPresenting) await lab.click("Present");

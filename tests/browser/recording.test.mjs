@@ -169,7 +169,7 @@ it("an example and a folder open, and Play at the end starts again", async (lab)
   const [chooser] = await Promise.all([lab.page.waitForEvent("filechooser"), lab.click("Choose a folder")]);
   await chooser.setFiles(join(root, "tests/report/logs/wiped-member"));
   await lab.sees("wiped-member/infra0.log", ".about");
-});
+}, { notInFirefox: "the driver cannot choose a folder" });
 
 it("TiKV's most troubled region opens first, and any other can be chosen", async (lab) => {
   const line = (second, region, text, term) => {

@@ -67,6 +67,8 @@ it("after a link that was cut short, a reload comes back to the work", async (la
 
 it("the browser is asked once to keep its storage, when there is work in it", async (lab) => {
   await lab.page.addInitScript(() => {
+    // Firefox runs this in the blank page too, which has no storage.
+    if (!location.host) return;
     window.asked = 0;
     navigator.storage.persist = () => Promise.reject(new Error(`refusal ${++window.asked}`));
   });
@@ -179,7 +181,7 @@ it("in a full storage, the steps of Undo of older work give way to new work", as
 
 it("work stored in format 1 opens whole", async (lab) => {
   const stored = readFileSync(join(root, "tests/compat/format-1/work.json"), "utf8");
-  await lab.page.addInitScript((work) => localStorage.setItem("raftlab.work.1-1", work), stored);
+  await lab.page.addInitScript((work) => location.host && localStorage.setItem("raftlab.work.1-1", work), stored);
   await lab.visit("work=1-1");
   await lab.sees("2 of 5 · no quorum");
   assert.deepEqual([await lab.text(), await lab.seconds()], [JSON.parse(stored).draft, 4]);

@@ -5,7 +5,12 @@ const it = suite();
 
 async function search(lab, start, fields = {}) {
   await lab.page.getByRole("radio", { name: start }).check();
-  for (const [label, value] of Object.entries(fields)) await lab.page.getByLabel(label, { exact: true }).fill(value);
+  for (const [label, value] of Object.entries(fields)) {
+    const field = lab.page.getByLabel(label, { exact: true });
+    // Firefox's driver would add to a number that is there.
+    await field.clear();
+    await field.fill(value);
+  }
   await lab.click("Search");
 }
 

@@ -8,7 +8,6 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,6 +15,7 @@ import { fileURLToPath } from "node:url";
 import { deflateSync, gzipSync } from "node:zlib";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { firefoxAt } from "./firefox.mjs";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 const PREFIX = "/some/prefix/";
@@ -49,10 +49,7 @@ export async function serve(folder = join(root, "dist")) {
 
 /** Chromium, or the Firefox that scripts/test-firefox names. */
 export function launch() {
-  if (process.env.FIREFOX) {
-    const { firefox } = createRequire(join(root, ".tools/firefox/"))("playwright-core");
-    return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
-  }
+  if (process.env.FIREFOX) return firefoxAt(process.env.FIREFOX);
   const executablePath = process.env.CHROMIUM || spawnSync("which", ["chromium"], { encoding: "utf8" }).stdout.trim();
   return chromium.launch({ executablePath, args: ["--disable-gpu"] });
 }
@@ -108,11 +105,10 @@ function changeFragment(address) {
 export async function findings({ page }, view) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   const lines = [];
-  for (const [colorScheme, runOnly] of [
-    ["light", ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]],
-    // A theme changes nothing but colours.
-    ["dark", ["color-contrast", "link-in-text-block"]],
-  ]) {
+  const passes = [["light", ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]]];
+  // A theme changes nothing but colours. Firefox's driver cannot change the theme of an open page.
+  if (!process.env.FIREFOX) passes.push(["dark", ["color-contrast", "link-in-text-block"]]);
+  for (const [colorScheme, runOnly] of passes) {
     await page.emulateMedia({ colorScheme });
     const run = async (runOnly) => (await window.axe.run({ runOnly, resultTypes: ["violations"], preload: false })).violations;
     for (const { id, nodes } of await page.evaluate(run, runOnly)) {
@@ -132,7 +128,7 @@ export class Lab {
   /** Goes to `#fragment`, and waits until what it names has been drawn. */
   async visit(fragment = "") {
     const address = fragment ? `${this.site}#${fragment}` : this.site;
-    // Within one page, `goto` may return while `data-ready` still speaks of the last address. In Firefox it never returns.
+    // Within one page, `goto` may return while `data-ready` still speaks of the last address.
     if (fragment && this.page.url().split("#")[0] === this.site) await this.page.evaluate(changeFragment, address);
     else await this.page.goto(address);
     await this.page.locator("html[data-ready]").waitFor();
@@ -243,6 +239,7 @@ export class Lab {
 /**
  * Returns `it(name, async (lab, newLab) => …, contextOptions)`. The first lab has not visited anything yet, and
  * `newLab(contextOptions)` gives another in a new profile. A console error or a request to another origin fails the test.
+ * The option `notInFirefox` gives the reason to skip the test there.
  */
 export function suite() {
   let browser;
@@ -254,8 +251,8 @@ export function suite() {
     await browser.close();
     server.stop();
   });
-  return (name, body, options = {}) =>
-    test(name, { skip: process.env.FIREFOX && options.acceptDownloads && "Firefox's driver reports no downloads" }, async () => {
+  return (name, body, { notInFirefox, ...options } = {}) =>
+    test(name, { skip: process.env.FIREFOX && notInFirefox }, async () => {
       const [faults, contexts] = [[], []];
       const newLab = async (own = options) => {
         const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block", ...own });
