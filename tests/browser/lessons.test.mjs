@@ -350,7 +350,8 @@ it(
     await lab.page.mouse.move(60, 500);
     await lab.page.mouse.down();
     await lab.page.mouse.move(90, 520);
-    const { x, y } = await lab.page.locator(".slice").evaluate((line) => line.getBoundingClientRect().toJSON());
+    const startOf = (line) => DOMPoint.fromPoint(line.getPointAtLength(0)).matrixTransform(line.getScreenCTM()).toJSON();
+    const { x, y } = await lab.page.locator(".slice").evaluate(startOf);
     assert.ok(Math.hypot(x - 60, y - 500) < 5, `${x}, ${y}`);
   },
   { ...STILL, viewport: { width: 1920, height: 1080 } },

@@ -189,6 +189,8 @@ for (const [how, forWorker] of Object.entries({
       server.intercept = ({ url }, response) => (url.endsWith("/sw.js") ? forWorker(response) : url.endsWith("/") && answer(response, 200, OTHER_APP));
       await lab.page.goto(`${lab.site}#lessons`, { waitUntil: "commit" });
       await lab.sees("Another app", "h1");
+      // If Raftlab has had time to start, its own request for the worker may still be waiting for the answer.
+      for (let tries = 0; tries < 50 && (await lab.page.evaluate(leftovers)) > 0; tries++) await lab.page.waitForTimeout(200);
       assert.equal(await lab.page.evaluate(leftovers), 0);
     },
     WITH_WORKER,
