@@ -9,6 +9,7 @@ import { entrances } from "./views.mjs";
 const it = suite();
 /** Moves in one view, before the next is entered. */
 const STAY = { short: 4, long: 30 };
+const FIRST_TRY_MS = 10_000;
 const CONTROLS = "button, a[href], summary, select, textarea, input, [role=tab], [role=button], [tabindex], svg g[class]";
 const KEYS = "Space ArrowLeft ArrowRight ArrowUp ArrowDown Home End PageUp PageDown Escape Enter Tab ? n p f 1 Control+z Control+Shift+z".split(" ");
 const TEXTS = [
@@ -129,6 +130,25 @@ function moves({ page }, below) {
   return weights.flatMap(([weight, move]) => Array(weight).fill(move));
 }
 
+/**
+ * An earlier click may still lead elsewhere, as Play does once a recording has been read. Then this starts afresh.
+ * @param {import("./support.mjs").Lab} lab
+ * @param {() => Promise<void>} entrance
+ */
+async function enter(lab, entrance) {
+  const { page } = lab;
+  await page.evaluate(() => document.activeElement?.blur());
+  // These close a dialog, a drawer and a presentation.
+  for (let depth = 0; depth < 3; depth++) await page.keyboard.press("Escape");
+  page.setDefaultTimeout(FIRST_TRY_MS);
+  const failure = await entrance().catch((error) => error);
+  page.setDefaultTimeout(undefined);
+  if (!failure) return;
+  console.log(`Starting afresh from ${page.url().slice(0, 100)} after ${failure}`);
+  await page.goto("about:blank");
+  await entrance();
+}
+
 it(
   "a monkey causes no console error",
   async (lab) => {
@@ -143,17 +163,15 @@ it(
     await lab.visit();
     let visits = 0;
     for (; visits < views.length || Date.now() < end; visits++) {
-      await views[visits % views.length]();
+      await enter(lab, views[visits % views.length]);
       for (let made = 0; made < stay; made++) {
         await choices[below(choices.length)]();
         // A click that lands on a link to a plain file leaves the page.
         if (lab.page.url().split("#")[0] !== lab.site) await lab.visit();
       }
-      // These close a dialog, a drawer and a presentation.
-      for (let depth = 0; depth < 3; depth++) await lab.page.keyboard.press("Escape");
     }
     console.log(`${visits * stay} moves in ${visits} visits to ${views.length} views, from seed ${seed}`);
-    await views[0]();
+    await enter(lab, views[0]);
   },
   { permissions: ["clipboard-read", "clipboard-write"] },
 );
