@@ -38,9 +38,13 @@ fn trace(steps: &[Step]) -> String {
     (0..).zip(steps).map(line).collect()
 }
 
+pub fn traced_election() -> String {
+    trace(&ELECTION)
+}
+
 #[test]
 fn it_gives_leaders_members_and_messages_and_no_logs() {
-    let run = play(&[trace(&ELECTION)]);
+    let run = play(&[traced_election()]);
     assert_eq!((leaders(&run).as_str(), violated(&run).len()), ("2:2", 0));
     assert_eq!((run.trace.names.len(), run.trace.state.config.voters.len()), (2, 2));
     assert_eq!((run.trace.tally.messages, run.now().millis()), (2, 10));
@@ -57,7 +61,7 @@ fn a_restart_keeps_its_term_and_a_second_leader_is_found() {
 
 #[test]
 fn a_malformed_step_gets_its_line() {
-    let text = trace(&ELECTION).replace("StateLeader", "StateBoss");
+    let text = traced_election().replace("StateLeader", "StateBoss");
     let error = read(&[text]).unwrap_err().to_string();
     assert!(error.starts_with("f1, line 11: `role` must be"), "{error}");
 }

@@ -8,6 +8,8 @@ mod reading;
 mod round_trip;
 mod several_tests;
 
+pub use etcd_trace::traced_election;
+
 use raftlab::recording::{self, Error, Recording};
 use raftlab::report::File;
 use raftlab::run::Run;

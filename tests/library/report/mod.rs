@@ -22,11 +22,13 @@ mod timeline;
 mod trials;
 mod values;
 
+pub use other_logs::invented_logs;
+
 use raftlab::report::{Certainty, Corrections, Diagnosis, File, Names, Report};
 use std::path::Path;
 
 /// The files in a folder of `tests/report` whose names end so, by name.
-fn files_in(folder: &str, ending: &str) -> Vec<File> {
+pub fn files_in(folder: &str, ending: &str) -> Vec<File> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/report").join(folder);
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let file = |path: std::path::PathBuf| File {
@@ -39,7 +41,7 @@ fn files_in(folder: &str, ending: &str) -> Vec<File> {
     files
 }
 
-fn all_pastes() -> Vec<File> {
+pub fn all_pastes() -> Vec<File> {
     [files_in("pastes", ".txt"), files_in("varied", ".txt")].concat()
 }
 

@@ -163,29 +163,40 @@ const ELECTION: [(u32, &str); 6] = [
     (50, "a1a1a1a1 became follower at term 5"),
 ];
 
+/// Each system that wraps those lines, with one of its formats.
+const WRAPPINGS: [(&str, &str); 5] = [
+    ("PD", r#"[2025/03/04 17:14:SS.100 +08:00] [INFO] [raft.go:771] ["TEXT"]"#),
+    (
+        "PD",
+        r#"{"level":"INFO","time":"2025/03/04 09:14:SS.100 +00:00","caller":"raft/raft.go:7","message":"TEXT"}"#,
+    ),
+    ("PD", "2025/03/04 09:14:SS.100 raft.go:857: [info] TEXT"),
+    (
+        "Docker Swarm",
+        r#"Mar 04 10:14:SS m1 dockerd[9]: time="2025-03-04T10:14:SS.1+01:00" level=info msg="TEXT" module=raft node.id=x7"#,
+    ),
+    (
+        "Docker Swarm",
+        r#"{"level":"info","module":"raft","msg":"TEXT","time":"2025-03-04T09:14:SS.1Z"}"#,
+    ),
+];
+
+fn wrapped_election(format: &str) -> File {
+    let line = |(second, text): (u32, &str)| {
+        format.replace("SS", &format!("{second:02}")).replace("TEXT", text) + "\n"
+    };
+    file("paste", format!("Our log:\n\n{}", ELECTION.map(line).concat()))
+}
+
+/// The files of one cluster of each system of which there are no real logs.
+pub fn invented_logs() -> impl Iterator<Item = Vec<File>> {
+    WRAPPINGS.into_iter().map(|(_, format)| vec![wrapped_election(format)]).chain([stores()])
+}
+
 #[test]
 fn pd_and_swarm_wrap_the_lines_of_etcds_library() {
-    let formats = [
-        ("PD", r#"[2025/03/04 17:14:SS.100 +08:00] [INFO] [raft.go:771] ["TEXT"]"#),
-        (
-            "PD",
-            r#"{"level":"INFO","time":"2025/03/04 09:14:SS.100 +00:00","caller":"raft/raft.go:7","message":"TEXT"}"#,
-        ),
-        ("PD", "2025/03/04 09:14:SS.100 raft.go:857: [info] TEXT"),
-        (
-            "Docker Swarm",
-            r#"Mar 04 10:14:SS m1 dockerd[9]: time="2025-03-04T10:14:SS.1+01:00" level=info msg="TEXT" module=raft node.id=x7"#,
-        ),
-        (
-            "Docker Swarm",
-            r#"{"level":"info","module":"raft","msg":"TEXT","time":"2025-03-04T09:14:SS.1Z"}"#,
-        ),
-    ];
-    for (system, format) in formats {
-        let line = |(second, text): (u32, &str)| {
-            format.replace("SS", &format!("{second:02}")).replace("TEXT", text) + "\n"
-        };
-        let report = read(&[file("paste", format!("Our log:\n\n{}", ELECTION.map(line).concat()))]);
+    for (system, format) in WRAPPINGS {
+        let report = read(&[wrapped_election(format)]);
         assert_is_of(&report, system);
         let timeline = report.timeline();
         assert_eq!(timeline.origin().unwrap(), "2025-03-04T09:14:00.100Z", "{format}");

@@ -1,8 +1,6 @@
 //! What terminals, editors and Markdown do to a report must not change its diagnosis.
 
 use super::*;
-use proptest::prelude::*;
-use proptest::test_runner::Config;
 
 fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
     text.lines().map(|line| change(line) + "\n").collect()
@@ -95,71 +93,4 @@ fn a_message_is_found_anywhere_in_one_enormous_line() {
     let filler = "lorem ipsum ".repeat(100_000);
     let text = format!("{filler}x: member 1436d40040f1ffcd has already been bootstrapped {filler}");
     assert_eq!(diagnose(&text).causes[0].id, "already-bootstrapped");
-}
-
-/// Cuts, splices and overwrites real pastes. `PROPTEST_CASES` makes a fuzzing run of it.
-fn damaged_paste() -> impl Strategy<Value = String> {
-    let pastes: Vec<String> = all_pastes()
-        .into_iter()
-        .chain(files_in("logs/wiped-member", ".log"))
-        .map(|file| file.text)
-        .collect();
-    let tokens = [
-        "\n",
-        "\r",
-        " ",
-        "\"",
-        "\\",
-        "{",
-        "]",
-        "`",
-        "'",
-        "$",
-        "${X}",
-        "é",
-        "月",
-        ":",
-        "=",
-        ",",
-        "0",
-        "99999999999",
-        "18446744073709551615",
-        "65535",
-        "[A]",
-        "http://",
-        "\x1b[",
-    ];
-    let edit = (any::<prop::sample::Index>(), 0..40usize, prop::sample::select(tokens.to_vec()));
-    (prop::collection::vec(prop::sample::select(pastes), 1..4), prop::collection::vec(edit, 0..30))
-        .prop_map(|(pastes, edits)| {
-            let mut text = pastes.concat();
-            for (at, length, token) in edits {
-                let from = text.floor_char_boundary(at.index(text.len()));
-                text.replace_range(
-                    from..text.floor_char_boundary(from + length.saturating_sub(20)),
-                    token,
-                );
-            }
-            text
-        })
-}
-
-proptest! {
-    #![proptest_config(Config { max_shrink_iters: 50, ..crate::generated::seeded(150) })]
-
-    #[test]
-    fn a_damaged_paste_is_read_without_a_panic_and_cited_by_lines_that_exist(text in damaged_paste()) {
-        let report = read_text(&text);
-        let diagnosis = report.diagnose(&Corrections::default(), Names::Own).unwrap();
-        let evidence = diagnosis.causes.iter().flat_map(|cause| &cause.evidence).map(|evidence| evidence.origin);
-        for cause in &diagnosis.causes {
-            let scenario = &cause.fix.scenario;
-            let is_sound = scenario.is_empty() || raftlab::scenario::parse(scenario).is_ok();
-            prop_assert!(is_sound, "{}", scenario);
-        }
-        let lines = raftlab::report::lines(&text).count() as u32;
-        for origin in evidence.chain(report.timeline().moments.iter().map(|moment| moment.origin)) {
-            prop_assert!((1..=lines).contains(&origin.line));
-        }
-    }
 }
