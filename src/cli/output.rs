@@ -10,7 +10,12 @@ pub const NONCHARACTERS: [char; 2] = ['\u{fffe}', '\u{ffff}'];
 
 /// Users' text must not steer the terminal that it is printed on.
 pub fn harmless(text: &str) -> String {
-    text.replace(|char: char| char.is_control() && !matches!(char, '\n' | '\t'), "\u{fffd}")
+    text.replace(|char: char| steers(char) && !matches!(char, '\n' | '\t'), "\u{fffd}")
+}
+
+/// Control characters, and those that make a terminal show the text after them in another order.
+fn steers(char: char) -> bool {
+    char.is_control() || matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Prints a command's result. A reader that has seen enough, as `head` does, is no error.
@@ -64,7 +69,7 @@ pub fn section(heading: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) 
 pub fn shell_word(path: &Path) -> String {
     let is_like_option = path.to_string_lossy().starts_with('-') && !input::is_dash(path);
     let path = if is_like_option { &Path::new(".").join(path) } else { path };
-    let is_unprintable = |char: char| char.is_control() || NONCHARACTERS.contains(&char);
+    let is_unprintable = |char: char| steers(char) || NONCHARACTERS.contains(&char);
     let printable = path.to_str().filter(|text| !text.contains(is_unprintable));
     if let Some(word) = printable.and_then(|text| shlex::try_quote(text).ok()) {
         word.into_owned()

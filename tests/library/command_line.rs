@@ -149,9 +149,9 @@ fn a_bad_link_is_told_apart_from_the_other_kinds() {
 
 #[test]
 fn a_value_cannot_steer_the_terminal() {
-    let output = raftlab(&["run", "-"], "raftlab 1\ncluster 1\nput x \"\u{1b}[2Jgone\"\n");
+    let output = raftlab(&["run", "-"], "raftlab 1\ncluster 1\nput x \"\u{1b}[2J\u{202e}gone\"\n");
     let all = output.stdout + &output.stderr;
-    assert!(all.contains("gone") && !all.contains('\u{1b}'), "{all}");
+    assert!(all.contains("gone") && !all.contains(['\u{1b}', '\u{202e}']), "{all}");
 }
 
 #[test]
