@@ -60,6 +60,7 @@ fn load_lessons(app: Owner) -> Result<Code, SplitLoaderError> {
     })
 }
 
+/// Draws the parts that `Part::module` gives to the lessons' module.
 fn draw_for_lessons(part: &Part) -> AnyView {
     match part {
         Part::Presentation => view! { <Presentation /> }.into_any(),

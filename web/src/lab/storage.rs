@@ -1,7 +1,7 @@
 //! Keeps each piece of work in the browser's storage, under a key of its own.
 
 use super::later::NOT_LOADED;
-use crate::ui::browser::storage;
+use crate::ui::browser::{storage, stored_keys};
 use raftlab::scenario::Scenario;
 use raftlab::session::Work;
 use raftlab::sorted_map::SortedMap;
@@ -53,10 +53,7 @@ pub(super) fn is_unsaved(id: &str) -> bool {
 /// The oldest first. Each is put in its place, because sorting would add to the first download.
 fn stored_ids() -> Vec<String> {
     let mut ids = Vec::<String>::new();
-    let Some(storage) = storage() else {
-        return ids;
-    };
-    for key in (0..storage.length().unwrap_or(0)).filter_map(|place| storage.key(place).ok()?) {
+    for key in stored_keys() {
         if let Some(id) = key.strip_prefix(PREFIX) {
             ids.insert(ids.partition_point(|known| known.as_str() < id), id.to_owned());
         }
