@@ -189,7 +189,8 @@ fn as_text(test: &Checked) -> String {
     text
 }
 
-/// The last line of the output. It includes any caveats, so that it is never read without them.
+/// The end of the output. Its last line says so if a pass is incomplete, so that nobody reads "ok"
+/// without that caveat.
 fn verdict(all: &Checked) -> String {
     let text = section("Not judged:", NotJudged::sentences(&all.not_judged));
     let tests = if all.tests > 1 { format!(" in {} tests", all.tests) } else { String::new() };

@@ -122,7 +122,7 @@ pub(super) enum Act {
 pub(super) enum Operation {
     Put(Symbol),
     Get,
-    /// An event that the checker does not know, with its name.
+    /// A client operation that the checker does not know, with its name.
     Other(Symbol),
 }
 

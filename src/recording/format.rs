@@ -38,8 +38,8 @@ fn named(name: &str) -> Option<&'static (&'static str, Reader)> {
     EVENTS.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))
 }
 
-/// Whether the object was meant as an event, even if it lacks `t_us`, `node` or `event`. Other
-/// programs' JSON may have an `event` or a `node` too, so one of those alone is not enough.
+/// Whether the object was meant as an event, even if it lacks one of `t_us`, `node` and `event`.
+/// Other programs' JSON may have two of those keys too, so it then needs another sign.
 pub(super) fn is_event(object: &Object) -> bool {
     let is_known = matches!(object.get("event"), Some(Json::Text(name)) if named(name).is_some());
     let has_any = |keys: &[&str]| keys.iter().any(|key| object.has(key));

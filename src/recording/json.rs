@@ -67,7 +67,7 @@ impl Serialize for Object<'_> {
 
 /// A part of a line that begins like an object.
 pub(super) struct Found<'a> {
-    /// The object's text. If it is malformed, the text runs to the first brace after the error.
+    /// The object's text. If it is malformed, the text ends before the next `{` after the error.
     pub text: &'a str,
     pub object: Result<Object<'a>, Flaw>,
 }

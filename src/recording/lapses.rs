@@ -78,7 +78,8 @@ pub(super) fn second_vote<'r, 'a: 'r>(
     })
 }
 
-/// Warns of an `apply` beyond the commit index. A node that never prints `commit` is not checked.
+/// Warns of an `apply` beyond the commit index. A node is checked only from its first `commit` on,
+/// since it may not print them at all.
 pub(super) fn early_apply<'r, 'a: 'r>(
     input: &Input,
     mut events: impl Iterator<Item = &'r Event<'a>>,

@@ -1,4 +1,5 @@
-//! Warnings about how the events were merged, and the checkers that cannot be run as a result.
+//! Adds the warnings that a reader of the verdict needs, such as how the events were merged, and
+//! turns off the checkers that an uncertain order could mislead.
 
 use super::event::{Act, Event, is_interleaved};
 use super::facts::Input;

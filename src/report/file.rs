@@ -9,8 +9,8 @@ use super::text::head;
 use crate::scenario::decode;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-/// How many bytes are checked for a zero byte, which marks a binary file. A log that was being
-/// written during a crash may have zero bytes too, but not this early.
+/// How many bytes at the start of a file are checked for a zero byte, which marks it as binary. A
+/// log that was being written during a crash may have zero bytes too, but not this early.
 const OPENING_BYTES: usize = 64;
 
 /// One pasted text or dropped file.

@@ -202,7 +202,8 @@ impl Plan {
         voters
     }
 
-    /// Whether the plan is for a member that serves clients but has the wrong keys.
+    /// Whether a member that serves clients may still have the wrong keys. That is assumed in any
+    /// plan that compares hashes or disarms alarms.
     pub(crate) fn suspects_keys(&self) -> bool {
         matches!(self.look, Look::Hashes)
             || self.actions.iter().any(|action| matches!(action, Action::DisarmAlarms))

@@ -10,7 +10,7 @@ use crate::trace::{Message, NodeId, NodeSet, Term, Trace};
 #[derive(Default)]
 pub(super) struct Leaders {
     by_term: SortedMap<Term, NodeId>,
-    /// Elections whose winners have not sent any message yet.
+    /// Elections whose winners have not sent a message since they won.
     untold: Vec<(Term, NodeId)>,
 }
 

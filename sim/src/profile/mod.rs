@@ -78,12 +78,12 @@ impl Profile {
         Profile { abilities, ..self }
     }
 
-    /// Adds settings that a scenario's header may give as `set NAME VALUE`.
+    /// Lists the host's own settings, which a scenario's header may give as `set NAME VALUE`.
     pub const fn with_settings(self, settings: &'static [HostSetting]) -> Profile {
         Profile { settings, ..self }
     }
 
-    /// Adds statements that a scenario may use with this host, beside those of the language.
+    /// Lists the statements that a scenario may use with this host, beside those of the language.
     pub const fn with_statements(self, statements: &'static [HostStatement]) -> Profile {
         Profile { statements, ..self }
     }

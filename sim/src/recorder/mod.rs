@@ -13,7 +13,7 @@ use writer::{Output, Writer};
 const SLICE_STEPS: u64 = 2_000;
 const CHUNK_BYTES: usize = 1 << 20;
 
-/// Runs a fresh run to its end, and yields its recording a few lines at a time.
+/// Takes a run that has not begun to its end, and yields its recording in chunks of whole lines.
 pub fn record(run: &mut Run) -> impl Iterator<Item = String> {
     let mut recorder = Recorder::default();
     std::iter::from_fn(move || {

@@ -182,7 +182,7 @@ fn printable(text: &str) -> String {
     printable
 }
 
-/// Appends the text, cut at the length limit and without characters that control a terminal.
+/// Appends the text, cut at the length limit and with a space for each control character.
 fn push_printable(all: &mut String, text: &str) {
     let kept = &text[..text.floor_char_boundary(limits::RECORDED_TEXT_BYTES)];
     if kept.bytes().all(|byte| matches!(byte, b' '..=b'~')) {

@@ -36,7 +36,8 @@ pub enum Fact {
     Wiped {
         node: NodeId,
     },
-    /// The node now belongs to another cluster, which is judged separately from the others.
+    /// Says which cluster's history the node belongs to from now on. Each history is judged
+    /// separately.
     Lineage {
         node: NodeId,
         lineage: u32,
@@ -179,7 +180,8 @@ impl Fact {
         }
     }
 
-    /// Whether every write causes facts of this kind. Such a fact changes no role.
+    /// Whether the fact is ordinary work on the log or a message. Such facts are frequent, and
+    /// change no role.
     pub(super) fn is_routine(self) -> bool {
         self.actor().is_some() && !matches!(self, Fact::State { .. })
     }

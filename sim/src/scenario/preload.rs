@@ -33,9 +33,9 @@ impl Preload {
         Ok(Preload { node, term, log, commit })
     }
 
-    /// Finds a preloaded log with entries of `term`, if a majority has no `preload` that reaches
-    /// that term. That majority could elect a second leader for the term, through no fault of
-    /// Raft's.
+    /// Finds a preloaded log with entries of `term`, unless a majority of the voters has a
+    /// `preload` that reaches that term. Without such a majority the term could get a second
+    /// leader, through no fault of Raft's.
     pub fn forgotten_term(header: &Header, term: u64) -> Option<&Preload> {
         let aware = Preload::of_voters(header).filter(|preload| preload.term >= term).count();
         let holder = header.preloads.iter().find(|preload| preload.log.contains(&term));

@@ -27,8 +27,8 @@ pub struct Edge {
     pub rank: u32,
 }
 
-/// The calls on the key that was misread, in the order in which they were made. Empty for any
-/// violation other than linearizability.
+/// The conflicting calls and the latest few others on the key that was misread, in the order in
+/// which they were made. Empty for any violation other than linearizability.
 pub fn calls_around(violation: &Violation, trace: &Trace) -> Vec<ClientCall> {
     let conflict = &violation.breach.calls;
     let Some(key) = violation.breach.key else {

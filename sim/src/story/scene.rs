@@ -32,7 +32,8 @@ impl<'a> Scene<'a> {
         self.trace.name(node)
     }
 
-    /// Whether the host has declared its `Behavior`, so that a reason may rely on Raft's rules.
+    /// Whether the host has declared its `Behavior`, so that a reason may rely on how raft-rs
+    /// decides.
     pub fn knows_rules(&self) -> bool {
         self.trace.settings.behavior.is_some()
     }

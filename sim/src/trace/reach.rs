@@ -20,7 +20,7 @@ impl State {
         self.reachable(leader).filter(|node| self[node].raft_state.term <= term)
     }
 
-    /// The nodes whose logs would let them vote for `candidate`.
+    /// The nodes that `candidate` can reach, and whose logs would let them vote for it.
     pub fn would_vote(&self, candidate: NodeId, logs: &Logs) -> NodeSet {
         let freshness = |node: NodeId| logs.freshness(self[node].log.last);
         self.reachable(candidate).filter(|voter| freshness(voter) <= freshness(candidate))

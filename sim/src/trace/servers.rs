@@ -70,7 +70,8 @@ pub enum ServerEvent {
         node: NodeId,
         reason: Option<String>,
     },
-    /// The running peers that it cannot connect to, for a reason other than a cut or a delay.
+    /// The running peers that it cannot connect to, for a reason that is not a cut and will not go
+    /// away by itself.
     Undiallable {
         node: NodeId,
         peers: NodeSet,

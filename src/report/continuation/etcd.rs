@@ -50,8 +50,8 @@ fn version_of(settings: &Settings) -> Option<Version> {
     settings.version.as_ref()?.split(['-', '+']).next()?.parse().ok()
 }
 
-/// The cluster's release, which is that of its oldest member. A member that runs the next minor
-/// release keeps it, as during an upgrade.
+/// The cluster's release, which is the lowest that a started voter's log gives. A member that runs
+/// the next minor release keeps it, as during an upgrade.
 fn oldest_version(situation: &mut Situation) -> Version {
     let founders = situation.nodes.iter().filter(|node| is_founder(node));
     let stated = founders.filter_map(|node| version_of(&node.settings)).min();

@@ -135,7 +135,7 @@ impl Situation {
     }
 
     /// The node that leads before any member is stopped. It is the recording's leader or, if there
-    /// must be no leader at the end, a node that will be stopped.
+    /// must be no leader at the end, preferably a node that will be stopped anyway.
     pub(super) fn first_leader(&self) -> &Node {
         let started = self.voters().filter(|node| node.life != Life::Unstarted);
         let best =

@@ -64,8 +64,8 @@ impl Streams {
         }
     }
 
-    /// Skips a line that is not part of the system's log. If it is a heading, another log may
-    /// follow.
+    /// Called for a line that is not part of the system's log. If it is a heading, it ends the
+    /// stream, since another log may follow.
     pub(super) fn pass_over(&mut self, line: &Line<'_>) {
         if !line.is_log() {
             self.close("");

@@ -47,7 +47,7 @@ struct Teller<'a> {
     writers: BTreeMap<Option<Peer>, Process>,
     leaders: BTreeSet<(Peer, u64)>,
     last_leader: Option<Peer>,
-    /// The members with which contact is lost, each with the index of the event that says so.
+    /// The members with which contact is lost, each with the index in `told` that says so.
     lost: BTreeMap<Peer, usize>,
     /// The indexes of events about losses that turned out too short to count.
     retracted: BTreeSet<usize>,

@@ -11,8 +11,8 @@ use super::track::{Change, Track};
 use crate::report::answer::Origin;
 use crate::report::facts::{Micros, SECOND};
 
-/// An unknown spell shorter than this is only members logging one event at slightly different
-/// times.
+/// A shorter spell with no known leader may only mean that members logged one event at slightly
+/// different times.
 pub(super) const SLIVER: Micros = SECOND / 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -154,7 +154,8 @@ impl Observer {
         grown(&mut self.nodes, node.slot())
     }
 
-    /// Called when a process ends. The trace has by then cut its log back to what is on disk.
+    /// Called when a process ends. The trace has by then cut the node's log back to the part that
+    /// it treats as on disk.
     pub fn process_ended(&mut self, world: &World, node: NodeId) {
         let (LogEnd { compacted, index, term }, last) =
             (world.durable(node), self.seen(node).log.last);
@@ -162,7 +163,7 @@ impl Observer {
         self.seen(node).log = Log { compacted, last: found.unwrap_or_default() };
     }
 
-    /// Shows a node as a follower, if it is down and the host cannot read its disk.
+    /// Shows a node as a follower. Called when the node is down and the host cannot read its disk.
     pub fn show_as_follower(&mut self, world: &mut World, node: NodeId) {
         let state = &mut self.seen(node).state;
         *state = RaftState { term: state.term, vote: state.vote, ..RaftState::default() };

@@ -47,7 +47,8 @@ impl Known {
 }
 
 impl Playing<'_> {
-    /// Checks state machine safety on commits, for a recording that has no applies.
+    /// Checks state machine safety on commits, unless the recording has both commits and applies. A
+    /// node applies what it commits, so the commits stand in for the applies that are not recorded.
     pub(super) fn compare_with_other_commits(&mut self, node: NodeId, index: Index) {
         let (shows, logs) = (self.replay.recording.shows, &self.trace.logs);
         if shows.commits && shows.applies {

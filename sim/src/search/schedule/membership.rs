@@ -7,8 +7,8 @@ use crate::{Ability, limits};
 
 /// How many nodes a run may bring in beside those that the header declares.
 const NEWCOMERS: usize = 2;
-/// The smallest number of voters that a change may leave. A lone voter is a special case, which is
-/// tested by searching from a cluster of one or two.
+/// The fewest voters that a change may leave, if the cluster began with more. A lone voter needs
+/// nobody's agreement, and that case is searched from a cluster of one or two.
 const FEWEST_VOTERS: usize = 2;
 
 impl Schedule<'_> {

@@ -38,7 +38,8 @@ impl Moment {
 const PATIENCE: u64 = 3;
 
 impl Schedule<'_> {
-    /// Runs until the moment comes. Returns the node that it concerns, or `None` if it never came.
+    /// Runs until the moment comes, and returns the node that it concerns. `None` if the moment
+    /// never came, or concerns no node.
     pub(super) fn reach(&mut self, moment: Moment) -> Option<NodeId> {
         match moment {
             Moment::Soon => self.wait(Time(self.hop().0 / 8), self.trial.settings().heartbeat),
@@ -119,7 +120,8 @@ impl Schedule<'_> {
         self.until_is(hopeful.iter().min_by_key(urgency)?, NodeIs::Candidate)
     }
 
-    /// Waits until a vote is cast, or until it is on disk and has been sent.
+    /// Waits until a voter has reached the candidate's term. At random, it then also waits for that
+    /// voter's sync, or for the candidate to win.
     fn voter(&mut self) -> Option<NodeId> {
         let candidate = self.candidate()?;
         let voter = self.dice.node(self.trial.state().reachable(candidate).without(candidate))?;

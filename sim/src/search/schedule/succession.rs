@@ -73,7 +73,8 @@ impl Schedule<'_> {
         winner.or_else(|| self.dice.node(leaders & side))
     }
 
-    /// Speeds up the candidate's clock, so that its election timer runs out first.
+    /// Waits for the candidate to win. If clock faults are allowed, its clock runs fast meanwhile,
+    /// so that its election timer runs out first.
     fn hasten(&mut self, candidate: NodeId) -> Option<NodeId> {
         if self.trial.state()[candidate].is_leader() {
             self.until_is(candidate, NodeIs::Follower)?;

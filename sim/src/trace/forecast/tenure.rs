@@ -192,7 +192,8 @@ impl<'a> Tenure<'a> {
             && (id == self.leader || self.hears_leader(id, self.lease_end(id)))
     }
 
-    /// Whether the leader's heartbeats always reach the node before this deadline passes.
+    /// Whether the leader's heartbeats, each of which renews the node's deadline, are sure to keep
+    /// it from passing before `end`.
     fn hears_leader(self, id: NodeId, deadline: Time) -> bool {
         let Tenure { forecast, leader, end } = self;
         if !self.beats(id) || forecast.risk(leader, id, MessageKind::Heartbeat).is_some() {

@@ -111,7 +111,8 @@ fn author_of(case: &Case<'_>, mark: &Mark, stream: &[(Author, &Event)]) -> Autho
     nearest.filter(|(_, event)| is_sure(event)).map_or(Err(mark.stream), |(author, _)| *author)
 }
 
-/// Drops the times of a supervisor's lines, which are often in another zone than etcd's own.
+/// Drops the time of a supervisor's line about an exit, unless it fits between the lines around it.
+/// A supervisor often logs in another time zone than etcd.
 fn forget_foreign_times(observations: &mut [Observation]) {
     let mut last = None;
     for index in 0..observations.len() {
