@@ -160,7 +160,8 @@ impl Etcd {
         let (index, process) = (self.raft(node).applied, self.at(node));
         if index > process.snapshot_index {
             let previous = std::mem::replace(&mut process.snapshot_index, index);
-            // The first entry always goes, so from now on every newcomer needs a snapshot.
+            // At least the first entry is compacted away, so from now on every newcomer needs a
+            // snapshot.
             let keep = written.unwrap_or(process.config.catch_up_entries).min(index - 1);
             let count = process.config.snapshot_count;
             process.store.membership.note_snapshot();

@@ -70,7 +70,8 @@ impl Etcd {
                 }
                 true
             }
-            // These live in the v2 store, which is rebuilt from the log at each start.
+            // These changes are applied again, because the v2 store that holds them is rebuilt from
+            // the log at each start.
             wire::Content::Labelled { number, .. } => !matches!(
                 self.proposals[number as usize].action,
                 Action::Reconfigure(_)
@@ -118,7 +119,8 @@ impl Etcd {
     pub(super) fn fail_save(&mut self, world: &mut World, node: NodeId) {
         let error = match self.disk_fault(node) {
             None => return,
-            // The write reaches the page cache, and the sync returns the bare error.
+            // The write succeeds in the page cache and only the sync fails, so the error has no
+            // path.
             Some(fault @ FileError::InputOutput) => fault.in_c().to_ascii_lowercase(),
             Some(fault) => fault.in_go("write", &self.at(node).data_dir().shown(FIRST_WAL)),
         };
@@ -162,7 +164,8 @@ impl Etcd {
         let volume = Volume::on(world, node);
         let Some(database) = self.database(host, inode) else { return };
         let lineage = lineage.unwrap_or(database.lineage);
-        // What the disk has refused, or what a crash has taken from the log, was never written.
+        // If the disk had no room, or a crash cut the last applied entry from the log, the latest
+        // writes never reached the file. It goes back to the keys of the snapshot.
         let is_on_disk = (volume.snapshot_index()..=volume.last_index()).contains(&index);
         if backend.lacks_room || backend.last_write.is_some() && !is_on_disk {
             *database = Database::holding(volume.store().keys, volume.snapshot_index(), lineage);

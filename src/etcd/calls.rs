@@ -89,7 +89,8 @@ impl Etcd {
             return world.turn_away(call, Refusal::NotServing);
         }
         let request = match world.operation(call) {
-            // The entry names the call, which has the key and the value.
+            // The key and the value can stay empty, because the entry refers to the call, which has
+            // both.
             Operation::Put { .. } => {
                 Some(Request::Put { key: String::new(), value: String::new(), prev_kv: false })
             }

@@ -89,7 +89,7 @@ impl Etcd {
             return false;
         };
         let log = self.log(world, node);
-        // From 3.6 the database names the release whose format it has, and that is read first.
+        // From 3.6 the database records its storage version, and etcd checks that first.
         let code = if log.version.has(Change::StatusShowsStorage) {
             log.unsupported_storage(&agreed)
         } else {

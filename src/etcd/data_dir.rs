@@ -77,7 +77,7 @@ impl DataDir {
         user: User,
     ) -> Result<(), FileError> {
         self.write(files, &DataDir::snapshot_name(term, index), Content::Snapshot, user)?;
-        // etcd deletes the oldest within half a minute.
+        // The model deletes old snapshots at once. Real etcd does so within half a minute.
         for old in self.snapshots(files).into_iter().rev().skip(SNAPSHOTS_KEPT) {
             files.remove(&old, user)?;
         }
@@ -176,7 +176,7 @@ impl Etcd {
         let files = &mut self.hosts[host].files;
         let members = files.walk("/").filter(|(path, _)| path::name(path) == "member");
         for member in members.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
-            // One may have lain within another.
+            // This fails harmlessly if it was inside a directory that has just been removed.
             let _ = files.remove(&member, User::Root);
             let directory = path::parent(&member).unwrap_or("/");
             if directory != path::HOME && files.children(directory).next().is_none() {

@@ -206,7 +206,7 @@ impl Etcd {
     pub(super) fn bound_url(&self, node: NodeId, url: &Url, port: Port) -> Option<&Url> {
         let process = &self.processes[&node];
         let host = &self.hosts[process.host];
-        // A name was looked up once, and the socket stays on that address.
+        // A listen URL's name was resolved at the start, so its socket stays on the old address.
         let is_stale = |own: &Url| process.bound_ip != host.ip && host.is_called(own.host());
         process.listens_on(port).iter().find(|own| host.overlap(own, url) && !is_stale(own))
     }

@@ -133,7 +133,7 @@ impl Etcd {
         state: &str,
     ) {
         let words = self.usual_line(host, list, state);
-        // Only a lack of nodes fails, and then the member just stays unstarted.
+        // A start fails only if the simulation has no node left. The member then stays unstarted.
         if self.has_config_files {
             self.write_config_file(host, &words);
             let _ = self.start(world, self.hosts[host].node);

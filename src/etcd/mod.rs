@@ -162,7 +162,8 @@ impl Etcd {
             Input::Call(call) => self.take_call(world, node, call),
             Input::Synced(sync) => {
                 self.note_sync(world, node);
-                // On resuming, it has dealt with every sync that ended during the pause.
+                // A process that resumes handles every sync that ended during its pause, so this
+                // one may be done already.
                 if self.at(node).replica.as_ref().is_some_and(|replica| replica.waits_for(sync)) {
                     self.drive(world, (node, None), |_, _, _| {});
                 }
@@ -181,7 +182,7 @@ impl Etcd {
 
     fn take_outputs(&mut self, world: &mut World) {
         while let Some((node, output)) = self.outputs.pop_front() {
-            // A process may have ended since.
+            // The process may have ended since this output was queued.
             if self.processes.contains_key(&node) {
                 self.take_output(world, node, output);
             }

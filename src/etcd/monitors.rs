@@ -60,7 +60,7 @@ impl Etcd {
                     .is_some_and(|other| world.is_paused(other) && world.connects(node, other));
             let is_healthy = if hangs { peer.has_passed_probe } else { has_passed };
             let log = self.log(world, node);
-            // etcd takes the difference with its sign, so only the member that is ahead complains.
+            // etcd does not take the absolute difference, so only the member that is ahead warns.
             match result.map(|peer| log.clock.saturating_sub(hosts::clock(world, peer))) {
                 Ok(ahead) if span(ahead) > CLOCK_TOLERANCE => log.clock_drift(id, ahead),
                 Err(why) if !is_healthy => log.probe_failed(id, (!hangs).then_some(&why)),

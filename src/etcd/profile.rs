@@ -105,7 +105,8 @@ fn doubts(scenario: &Scenario, setting: &Setting) -> Option<&'static str> {
     let runs_etcd_3 = || {
         let typed = statements().filter_map(|statement| match statement {
             Statement::Command { words, .. } => server_of(&CommandLine::new(words), usual),
-            // Only the shell could tell, and it is not loaded yet.
+            // A shell line may start any release. Only the shell could tell which, and its code is
+            // not loaded yet.
             Statement::Shell { .. } => Version::LINES.last().copied(),
             _ => None,
         });

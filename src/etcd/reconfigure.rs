@@ -41,7 +41,7 @@ impl Etcd {
                 count == 1 || trusted.len() >= quorum(count + 1)
             }
             Reconfiguration::Add(_) => doubted.is_empty(),
-            // A member that is down, or has no vote, is no loss.
+            // Removing a learner, or a member that is down, cannot break the quorum.
             Reconfiguration::Remove(id)
                 if process.connected_for(*id, Time::ZERO, world.now())
                     && !process.membership().is_learner(*id) =>

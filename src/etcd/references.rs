@@ -14,7 +14,8 @@ impl Etcd {
         view: Option<NodeId>,
     ) -> Result<String, StatementError> {
         expand_references(text, |name, property, may_be_text| match look_up(name) {
-            // Without `set tls on`, a scenario may be older than `@N.ip` and mean the text itself.
+            // Without `set tls on`, `@N.ip` stays plain text, as scenarios written before it
+            // existed expect.
             _ if property == "ip" && !self.has_tls => Ok(None),
             Some(node) => self
                 .property(node, property, view)

@@ -59,7 +59,7 @@ impl Etcd {
     ) {
         let (clock, resume_at) =
             (hosts::clock(world, self.hosts[host].node), world.now() + START_UP);
-        // These commands may be given the file of a running member.
+        // These commands may read the database file of a running member, so it must be up to date.
         if line.arguments.iter().any(|word| ["snapshot", "hashkv"].contains(&word.as_str())) {
             self.flush_databases(host);
         }
@@ -198,7 +198,8 @@ impl Etcd {
             return self.conclude(world, Ok(Reply::default()));
         }
         attempt.recorded = calls::open_call(world, node, &request);
-        // An entry or a read's context can stand only for a call on one key.
+        // An entry or a read's context can refer only to a call on one key, so any other request
+        // goes by its ticket.
         let on_one_key = attempt.recorded.filter(|call| world.operation(*call).range().is_none());
         let asker = on_one_key.map_or(Asker::Ticket(ticket), Asker::Call);
         attempt.at = Some((node, asker));

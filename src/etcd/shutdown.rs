@@ -42,7 +42,7 @@ impl Etcd {
             Phase::Stopping => return,
             Phase::Serving => {}
             Phase::Unpublished if !version.has(Change::ServesOnlyOncePublished) => {}
-            // The handler is installed only once the member is ready.
+            // etcd installs its signal handler only once the member is ready.
             Phase::Unpublished | Phase::Starting => return self.exit(world, node, TERMINATED),
         }
         process.phase = Phase::Stopping;
@@ -87,7 +87,7 @@ impl Etcd {
         for (id, peer) in &*peers {
             log.stopped_peer(*id, peer.streams.are_open());
         }
-        // They dial again at once, and it no longer knows them.
+        // The peers redial at once, and the stopping member no longer knows them.
         for (id, _) in peers.iter().filter(|(_, peer)| peer.streams.are_open()) {
             log.unknown_sender(*id);
         }
@@ -130,7 +130,7 @@ impl Etcd {
         self.log_raft_lines(world, node);
         let code = self.log(world, node).raft_panic(&logger::sort_lists(message));
         self.exit(world, node, code);
-        // What the panic has left in the queue is taken at the next step.
+        // The outputs that the panic left in the queue are handled in the next step.
         world.wake(Time::ZERO);
     }
 
@@ -151,7 +151,7 @@ impl Etcd {
         let reason = super::explain::exit_reason(&log, code);
         self.publish_last_lines(world, node, &mut log, code);
         let panic = log.last_words.as_deref().and_then(|words| words.strip_prefix("panic: "));
-        // A panic over a flag's value is how etcd refuses it, and no fault of the run.
+        // etcd rejects some flag values by panicking. That does not count as a panic in the run.
         if let Some(message) = panic.filter(|_| log.is_set_up) {
             world.report(node).panicked(message.to_owned());
         }

@@ -108,7 +108,8 @@ impl Etcd {
         );
         for (id, url) in &known {
             if ids.iter().all(|(placed, _)| *placed != id.0) {
-                // Only fellow members must not share a node, or the quorum would be drawn wrong.
+                // Two members must not share a node, or the quorum would be drawn wrong. A peer
+                // that is not a member may share one.
                 let is_rival =
                     |other: u64| members.contains_key(id) && members.contains_key(&Id(other));
                 let taken: NodeSet = ids

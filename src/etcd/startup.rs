@@ -192,7 +192,8 @@ impl Etcd {
                     answer = Some((peer.cluster(), peer.lineage, peer.membership().clone()));
                     break;
                 }
-                // Founders that start together would all wait for each other, and to no effect.
+                // A founder skips peers that are still starting. Otherwise founders that start
+                // together would all wait for each other in vain.
                 Ok(peer) if !joins && !world.is_paused(peer) => continue,
                 Ok(_) => (
                     "net/http: request canceled (Client.Timeout exceeded while awaiting headers)"

@@ -15,7 +15,7 @@ const CAUSES_MAX: usize = 4;
 
 pub(super) fn diagnose<'a>(case: &'a Case<'a>) -> Diagnosis {
     let mut findings = ranked(case, RULES);
-    // Beside a proof, a guess only distracts.
+    // The stronger the best finding is, the fewer guesses are shown beside it.
     let weakest = match findings.first().map(|(_, best)| best.strength) {
         Some(Strength::Proven) => Strength::Over,
         Some(Strength::Likely) => Strength::Conceivable,
@@ -32,7 +32,7 @@ pub(super) fn diagnose<'a>(case: &'a Case<'a>) -> Diagnosis {
             finding.strength = Strength::Likely;
         }
     }
-    // An error that ends a member comes before the outage that follows from it.
+    // An error that ends a member ranks above the outage that follows from it.
     let is_fatal_root = |(rule, finding): &(&Rule, Finding)| {
         rule.layer.is_root()
             && finding.strength <= Strength::Likely

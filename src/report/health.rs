@@ -83,7 +83,7 @@ impl<'a> Health<'a> {
                         who.into_iter()
                             .for_each(|who| failures.entry(who).or_default().push(event));
                     }
-                    // It got past the names that held it up.
+                    // The member has started, so the names that it was waiting for have resolved.
                     What::Started { .. } => failures.retain(|_, events| {
                         events
                             .last()
@@ -105,7 +105,8 @@ impl<'a> Health<'a> {
     /// Marks peers as running if they take part in the elections, even though nobody wins.
     fn find_voices(&mut self, cluster: &Cluster, logs: &[Log<'a>]) {
         let Some(&first) = self.campaign.first() else { return };
-        // In the campaigner's own log, order tells even where lines were run together.
+        // The campaigner's own log is read by position, which works even where lines were run
+        // together.
         let since = logs.iter().flat_map(|log| {
             let own = log.events.iter().position(|&event| std::ptr::eq(event, first));
             let events = log.events[own.unwrap_or(0)..].iter();
@@ -302,8 +303,8 @@ impl<'a> Health<'a> {
         let sign = campaign
             .or(unhealthy.first().copied().filter(|sign| !has_recovered(sign)))
             .or_else(|| complaint().filter(|sign| !has_recovered(sign)));
-        // One healthy endpoint is a committed proposal. It counts unless it is from before the
-        // trouble.
+        // A healthy endpoint proves that a proposal was committed. It counts unless it is from
+        // before the trouble.
         let is_current = |good: &&Event| {
             let is_beside_a_failure = unhealthy.iter().any(|bad| {
                 bad.origin.file == good.origin.file

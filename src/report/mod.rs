@@ -154,7 +154,7 @@ impl Report {
             return Err(Refusal::NoMemberCount(count));
         }
         let is_anonymous = names == Names::Replaced;
-        // Whoever gives etcd's version says that it is etcd.
+        // If the user gives an etcd version, the report is taken to be about etcd.
         let mut diagnosis = if self.system == Some(system::ETCD) || corrections.version.is_some() {
             diagnosis::diagnose(&Case::new(&self.facts, &self.cluster, corrections, is_anonymous))
         } else {

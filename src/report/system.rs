@@ -106,7 +106,7 @@ pub(super) fn identify(files: &[File], facts: &Facts) -> Option<&'static str> {
         scores.rev().max_by_key(|&(lines, mentions, _)| (lines > 0, lines + mentions))?;
     let own_mentions = NAME.ranges(&LIBRARY.replace(&text, |_| String::new())).count();
     let is_hashicorp = HASHICORP.is_in(&text);
-    // On Kubernetes, the other names are mostly those of the pods that suffer.
+    // In a report about Kubernetes, other systems are mostly named as the workloads that suffer.
     let is_hosted = lines == 0 && !is_hashicorp && USERS.is_in(&text);
     if own_mentions > 0
         && (is_hosted || own_mentions >= lines + mentions + usize::from(is_hashicorp))

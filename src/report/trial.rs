@@ -39,7 +39,8 @@ fn run(text: &str) -> Trial {
     let commands = &run.trace.commands;
     for (index, command) in commands.iter().enumerate() {
         let Some(ending) = &command.ending else { continue };
-        // An exit stands below the host's whole log, where it would read as its present state.
+        // An exit is printed below the host's whole log, where it would read as the current state.
+        // So it is left out if etcd runs there again.
         let is_running = command.server.is_some_and(|node| run.trace.state[node].is_running())
             || (commands[index..].iter()).any(|later| {
                 later.is_server && later.host == command.host && later.ending.is_none()

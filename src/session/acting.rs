@@ -39,7 +39,7 @@ impl Session {
         }
         let Stem { text, elapsed, drops_future } = self.stem();
         let wait = self.tidy(elapsed);
-        // Right after the header, a `set` would join it.
+        // A `set` right after the header would become part of it, so a `wait` comes between them.
         let is_first = self.steps_begun() == 0;
         let mut lines: Vec<String> =
             is_first.then(String::new).filter(|_| !text.ends_with("\n\n")).into_iter().collect();
@@ -90,7 +90,7 @@ impl Session {
             |other: &&Flight| counts(other.transit) && route(&other.message) == route(&message);
         let older =
             flights.values().take_while(|other| other.id < id).filter(is_alike).count() as u64;
-        // A hold without `nth` would also catch those to come.
+        // A hold always needs `nth`, or it would also catch later messages.
         let is_alone =
             action != MessageAction::Hold && flights.values().filter(is_alike).count() == 1;
         let name = |node| Some(NodeRef::Name(self.trace().name(node).to_owned()));

@@ -26,7 +26,7 @@ impl History {
     /// Takes note of the work as it is before a change.
     pub fn record(&mut self, before: Work) {
         let before = Rc::new(before);
-        // The change ends Redo, so what was typed and then undone moves within the reach of Undo.
+        // A change clears Redo. Typed text that was undone moves to Undo, so that it is not lost.
         self.redo.retain(|step| step.is_typed);
         if !self.redo.is_empty() {
             self.undo.push(before.clone());

@@ -64,7 +64,7 @@ impl Session {
     /// Plays for `real` time on the wall clock.
     pub fn play(&mut self, real: Time, speed: Speed) -> Option<Halt> {
         if !self.stops.is_empty() {
-            // Playback will halt at the caption, for as long as the reader likes.
+            // No pause for reading is needed, since playback halts at the caption anyway.
             self.player.reading = Time::ZERO;
         }
         if self.is_replaying() || speed == Speed::Auto && self.player.reading > Time::ZERO {
@@ -117,7 +117,8 @@ impl Session {
 
     fn halt_in(&self, burst: Burst) -> Option<Halt> {
         let passed = |cursor: Cursor| burst.start < cursor && cursor <= self.state().cursor;
-        // On the way to a stop, its caption is what explains a violation.
+        // Playback does not halt at a violation before a stop, because the stop's caption explains
+        // it.
         let is_guided = self.stops.iter().any(|stop| *stop > burst.start);
         let violations = &self.run.checkers.violations;
         if !is_guided && violations.iter().any(|violation| passed(violation.cursor)) {
@@ -229,7 +230,7 @@ impl Session {
     }
 
     pub fn step_back(&mut self) {
-        // An event that the playhead has moved on from is the previous one.
+        // If time has passed since the latest event, a step back goes to that event.
         let cursor = self.state().cursor + Cursor::from(self.time > self.state().time);
         let near = [500, 20_000]
             .into_iter()

@@ -69,7 +69,7 @@ impl Sequence {
         if is_current && gap.is_some_and(|gap| gap < LOOKBACK[0]) {
             return self.read_to(session, sieve);
         }
-        // Where the cluster has been quiet for long, the story knows when it last was not.
+        // After a long quiet stretch, the story's last line shows where to look for messages.
         let told = session.run.story.until(cursor).last().map_or(0, |line| line.cursor);
         let starts = [cursor.saturating_sub(LOOKBACK[0]), told.saturating_sub(LOOKBACK[0])];
         for start in starts.map(|start| start.max(cursor.saturating_sub(LOOKBACK[1]))) {

@@ -15,7 +15,7 @@ fn each_checker_has_a_scenario_that_trips_it() {
     assert_eq!(tripped, ViolationKind::ALL.iter().map(|kind| kind.word()).collect());
 }
 
-/// Of a scenario that runs to its last line.
+/// The outcome of a scenario, which must run to its last line.
 fn outcome(lines: &str) -> Outcome {
     let mut run = finished(parsed(&format!("raftlab 1\n{lines}")));
     assert!(run.ending.as_ref().unwrap().reached_last_line(), "{:?}", run.ending);

@@ -81,7 +81,7 @@ fn the_unexpanded_variable_gives_nine_lines_in_order() {
     }
 }
 
-/// raft-rs would panic there, as `tests/scenarios/removed-leader-panic.raft` shows.
+/// raft-rs by itself would panic here, as `tests/scenarios/removed-leader-panic.raft` shows.
 #[test]
 fn a_leader_that_is_removed_under_load_exits_as_a_real_one_does() {
     for seed in 1..=20 {

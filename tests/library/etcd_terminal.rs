@@ -34,7 +34,7 @@ fn last_said(session: &Session) -> Said {
     session.transcript(1).remove(0).said
 }
 
-/// Each cluster as its nodes and its arithmetic.
+/// Describes each cluster by its nodes and its count of members.
 fn clusters(scenario: &str) -> Vec<String> {
     let trace = finished(parsed(&format!("raftlab 1\nset etcd 3.4\n{scenario}"))).trace;
     let (state, clusters) = (&trace.state, trace.state.server_clusters().into_iter());

@@ -58,8 +58,8 @@ fn the_page_waits_for_its_code() {
     assert!(Work::of("raftlab 1\ncluster 3\n", Time::ZERO).is_plain());
 }
 
-/// A search is muted, and stops at the first violation. Here the faults that a correct cluster
-/// came through strike broken ones, which go on from one broken state to the next.
+/// A search writes no story, and stops at the first violation. So this test replays a correct
+/// cluster's faults on broken ones, which keep running after a violation.
 #[test]
 fn a_broken_raft_panics_neither_the_trace_nor_the_story_nor_the_status() {
     let faults = "crash,pause,network,disk,clock,duplicate,stall".parse().unwrap();

@@ -35,7 +35,7 @@ fn a_surprise_that_needs_a_mistake_does_not_happen_without_it() {
     assert_eq!(count, 3);
 }
 
-/// No condition of the language can ask for a next index.
+/// This is a Rust test because no condition of the scenario language can read a next index.
 #[test]
 fn a_late_rejection_sets_the_next_index_back_to_the_match_index() {
     let mut scenario =

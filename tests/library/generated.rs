@@ -28,7 +28,7 @@ pub fn filled(patterns: &'static [&'static str]) -> impl Strategy<Value = String
     )
 }
 
-/// What a click can record. None lets time pass.
+/// The statements that a click can record. None of them lets time pass.
 pub const ACTIONS: &[&str] = &[
     "crash A",
     "stop A",

@@ -42,7 +42,7 @@ impl Learner {
         }
     }
 
-    /// Returns how long the way took on the wall clock.
+    /// Plays to the next stop, and returns how long that took on the wall clock.
     fn plays_on(&mut self) -> Time {
         let (frame, mut taken) = (Time::from_millis(16), Time::ZERO);
         assert!(self.guide.next(&mut self.session, false));
@@ -294,7 +294,8 @@ fn a_leaders_trouble_is_not_explained_just_before_the_learner_is_asked_about_it(
         let learner = Learner::at(rescue, place);
         learner.guide.would_status_tell(&learner.session)
     });
-    // All is well; m1 leads but cannot commit; the question; its answer.
+    // At these four stops: all is well, m1 leads but cannot commit, the question is asked, and it
+    // is answered.
     assert_eq!(would_tell, [false, true, true, false]);
 }
 

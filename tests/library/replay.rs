@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-/// It knows every flag, so the guard cannot pass one for being unknown to the binary. It prints its
-/// arguments twice: as they are, and with marks that keep the replay from translating them back.
-/// It notes its process ID only on loopback, since namespaces make its folder read-only.
+/// A mock etcd. It accepts every flag, so the guard cannot rely on the binary to reject one. It
+/// prints its arguments twice: as they are, and with marks that keep the replay from translating
+/// them back. It notes its process ID only on loopback, since namespaces make its folder read-only.
 const MOCK: &str = r#"#!/bin/sh
 case "$*" in --version*) echo "etcd Version: 3.5.16"; exit;; *--help) exit;; esac
 echo "$$" >> "${0%/*}/started"

@@ -36,7 +36,8 @@ fn assert_sound(search: &Search, runs: u64) -> Totals {
     assert_sound_but_for("", search, runs).totals
 }
 
-/// From a bare cluster, on each seed: short, recognised, and failing when it is run by itself.
+/// Asserts that on each seed, a search from a bare cluster finds a short scenario that has this
+/// cause and fails when it is run by itself.
 fn assert_found(header: &str, faults: &str, seeds: u64, cause: &str) {
     for seed in 1..=seeds {
         let finding = found(&format!("seed {seed}\n{header}"), faults);
@@ -234,7 +235,7 @@ fn each_cause_that_has_a_card_is_recognised_in_it() {
         let named = raftlab::search::search(parsed(&unexpected), USUAL.parse().unwrap())
             .unwrap()
             .own_finding();
-        // This one gets stuck, and breaks nothing.
+        // `keep-old-snapshot` only gets the cluster stuck, and violates no property.
         assert_eq!(named, (id != "keep-old-snapshot").then_some(id));
     }
 }

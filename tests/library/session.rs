@@ -27,7 +27,7 @@ fn opened(text: &str) -> Session {
     session
 }
 
-/// Through the JSON that the browser stores. It has yet to simulate.
+/// Reopens the work from the JSON that the browser stores. The session has not simulated yet.
 fn reopened(work: &Work) -> Session {
     Session::open(Work::from_json(&work.to_json()).unwrap(), raftlab::run::start)
 }

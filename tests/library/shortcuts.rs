@@ -1,4 +1,4 @@
-//! What a run leaves out to be quick, idle ticks and its history, changes nothing in it.
+//! Skipping idle ticks and dropping history make a run faster, and must not change its result.
 
 use crate::generated::{ACTIONS, filled, seeded};
 use crate::support::{finished, parsed, scenarios_in};

@@ -127,7 +127,7 @@ pub(super) fn arguments(line: &CommandLine, version: Version) -> Result<Argument
             parsed.operands.extend(rest.by_ref());
         } else if word.len() < 2 || !word.starts_with('-') {
             parsed.operands.push(word);
-            // The flags of a command that is left out are not known either.
+            // The model does not know the flags of a command that it lacks, so it stops parsing.
             if parsed.operands.len() == 1 && OTHERS.split(' ').any(|real| real == word) {
                 break;
             }

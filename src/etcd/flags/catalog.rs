@@ -76,7 +76,7 @@ impl Flag {
 
     /// The value, with a number in decimal, or why the flag does not take it.
     pub(super) fn read(self, value: &str, version: Version) -> Result<String, String> {
-        // Go's `flag` package once passed on the errors of `strconv`.
+        // Older releases of Go's `flag` package print the error from `strconv`.
         let unparsed = |function| {
             let old = go::syntax_error(function, value);
             version.pick(Change::GoSaysConnect, old, "parse error".to_owned())

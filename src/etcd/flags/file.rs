@@ -44,7 +44,7 @@ pub(super) fn configure(
     let Decoder { mut values, unknown, .. } = file;
     gates::check(values.peek(gates::FLAG).unwrap_or_default(), version)?;
     check_urls(&values, log)?;
-    // A file that is refused leaves etcd with the logger that it began with.
+    // If the file is refused, etcd reports that with its default logger.
     let mut config = validate::config(&mut values, host, log).inspect_err(|_| log.reset())?;
     for (flag, kind, name) in [
         ("discovery-fallback", "fallback", "discovery-fallback flag"),
@@ -147,7 +147,8 @@ impl Decoder {
                 }
                 items.iter().map(text).collect::<Result<Vec<_>, _>>()?.join(",")
             }
-            // Only for these two does a word such as `off` become text, and then as `false`.
+            // Only these two keys accept an unquoted `off`, which YAML reads as a boolean. It
+            // arrives as the text `false`.
             (_, Some(text)) if ["proxy", "fallback"].contains(&flag.kind) => text,
             (Value::Text(_), Some(text)) if wanted == "string" => text,
             (Value::Bool(_), Some(text)) if wanted == "bool" => text,

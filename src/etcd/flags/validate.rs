@@ -100,7 +100,7 @@ fn check_advertised(config: &Config, values: &Values) -> Result<(), String> {
 }
 
 fn check_bootstrap(values: &Values) -> Result<(), String> {
-    // Only a configuration file gets so far with another state.
+    // Only a configuration file can get here with an invalid state. The flag's parser rejects one.
     let state = values.peek("initial-cluster-state").unwrap_or_default();
     if !["", "new", "existing"].contains(&state) {
         return Err(format!("unexpected clusterState {}", go::quote(state)));

@@ -18,7 +18,7 @@ impl Log {
     }
 
     fn lookup(&mut self, url: &Url, (level, text): (super::Level, &str), message: &str) {
-        // In 3.4 this package has only zap, whatever the others use.
+        // In 3.4 this package always logs with zap, even when the others use capnslog.
         let usual = self.zap;
         self.zap |= self.version.has(Change::PlainRaftLogger);
         self.plain(level, "pkg/netutil", text);

@@ -202,7 +202,7 @@ impl Log {
                     if has_types { kind } else { "vote" }
                 ),
             );
-            // From 3.6 that vote is a message like any other, and is counted aloud.
+            // From 3.6 that vote is handled like any other message, so its count is logged too.
             if self.version.has(Change::StartAndStopReworded) {
                 self.raft_line(
                     Info,

@@ -28,7 +28,7 @@ impl Log {
         self.plain(Info, "etcdserver", &format!("saved snapshot at index {index}"));
         let message = if is_reworded { "saved snapshot to disk" } else { "saved snapshot" };
         self.record(Info, SERVER, message, &[("snapshot-index", &index)]);
-        // A log that begins there already is not compacted again.
+        // etcd logs no compaction if an earlier snapshot has already compacted the log to index 1.
         if !is_reworded && (previous == 0 || compacted > 1) {
             self.plain(Info, "etcdserver", &format!("compacted raft log at {compacted}"));
             self.record(Info, SERVER, "compacted Raft logs", &[("compact-index", &compacted)]);

@@ -133,7 +133,7 @@ impl Log {
         let (dir, package) =
             (config.data_dir(), self.version.pick(Change::PlainRaftLogger, "etcdserver", "embed"));
         let initial_cluster = if has_log { String::new() } else { config.initial_cluster() };
-        // 3.4 has this test the wrong way round.
+        // 3.4 inverts the condition, and logs the initial settings only when they are ignored.
         let shows_initial = has_log == self.version.has(Change::PlainRaftLogger);
         let settings = [
             (true, format!("name = {}", config.name)),
@@ -172,7 +172,7 @@ impl Log {
         }
         let level = if error.contains("must include") { Info } else { Fatal };
         self.plain(level, "etcdmain", error);
-        // It says so whether or not discovery is in use.
+        // etcd logs this whether or not discovery is in use.
         self.record(Fatal, MAIN, "discovery failed", &[("error", &error)]);
         self.exit(1, error)
     }

@@ -139,7 +139,8 @@ impl Log {
 
     pub(crate) fn peer_inactive(&mut self, peer: Id, loss: Loss) {
         let (verb, why) = match loss {
-            // An end in good order is no failure, but the next dial is.
+            // A clean close is not an error, so the failure that etcd logs is that of the next
+            // dial.
             Loss::Closed => {
                 ("dial", format!("peer {peer} failed to find local node {}", self.member))
             }
@@ -190,7 +191,7 @@ impl Log {
             ];
             self.record(Warning, STREAM, LOST, &fields);
         }
-        // Heartbeats fill only the stream that carries them.
+        // A write times out only on the stream that carries heartbeats, since they fill its buffer.
         let written = &KINDS[usize::from(loss == Loss::WriteTimeout)..];
         for kind in written.iter().filter(|_| loss.ends_writing()) {
             self.stream_line(Warning, &text(kind, "writer"));

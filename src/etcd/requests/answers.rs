@@ -150,7 +150,8 @@ fn storage_version(process: &Process) -> String {
 
 fn backup_of(process: &Process) -> Database {
     let (keys, membership) = (process.store.keys.clone(), process.membership());
-    // The cluster's version, auth's revision and the index; from 3.5 also the term and the voters.
+    // The fixed records are the cluster version, the auth revision and the consistent index. 3.5
+    // adds the term and the voters.
     let fixed = process.log.version.pick(Change::Etcdutl, 3, 5);
     let compaction = if keys.compacted().is_some() { 2 } else { 0 };
     let listed = membership.members.len() + membership.removed.len() + keys.alarms().len();

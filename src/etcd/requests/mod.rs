@@ -150,7 +150,7 @@ impl Etcd {
         if is_read && !is_v2 {
             self.note_dropped_read(world, node);
         }
-        // The monitor's round is soon enough for a load's thousands of writes.
+        // A load's thousands of writes get no alarm each. The monitor's next round expires them.
         if !matches!(asker, Asker::Call(_)) || self.is_awaited(asker) {
             Alarm::Expire.set(world, node, timeout);
         }
@@ -245,7 +245,8 @@ impl Etcd {
                 let own = self.at(node).attributes();
                 (Action::Publish(own.clone()), format!("publish {}", own.name))
             }
-            // A follower asks the leader again and again, since it does not know this refusal.
+            // A follower does not recognise the leader's "ID removed" error, and retries until the
+            // request times out.
             (Request::Reconfigure(Reconfiguration::Promote(id)), _)
                 if !self.at(node).leads() && self.at(node).membership().removed.contains(&id) =>
             {
@@ -256,7 +257,7 @@ impl Etcd {
                     && let Err(error) = self.vet_promotion(world, node, id)
                 {
                     if error == ServerError::TimedOut {
-                        // The leader is out of reach. The follower asks the next one that it gets.
+                        // The leader is unreachable, so the request waits for the next one.
                         let ticket = self.ticket();
                         self.at(node).requests.reading.insert(ticket, asker);
                         return;

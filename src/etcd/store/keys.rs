@@ -205,7 +205,7 @@ impl Keys {
 
     /// For `snapshot restore --bump-revision`.
     pub(crate) fn bump_revision(&mut self, amount: u64) {
-        // etcd's revisions are signed, and later writes need room too.
+        // The cap leaves room for later writes, since etcd's revisions are signed 64-bit numbers.
         self.latest.skipped = self.latest.skipped.saturating_add(amount).min(i64::MAX as u64 / 2);
         self.bumped_to = Some(self.revision());
         self.pages.add(record_bytes("", &Stored::default()));
@@ -283,7 +283,8 @@ impl Keys {
     }
 
     fn hash_of(&self, past: Past, records: &[Record], revision: u64) -> KeyHash {
-        // Of what the last compaction left, etcd hashes what is still live, unless nothing is.
+        // Of the records that survived the last compaction, etcd hashes only those that are still
+        // live. If no record is live, it hashes them all.
         let is_empty = !records.iter().any(|record| record.is_live_at(revision));
         let mut hasher = Hasher::new();
         for record in records.iter().take_while(|record| record.place.0 <= revision) {

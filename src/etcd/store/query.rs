@@ -44,7 +44,7 @@ impl Query {
         let within = |(least, most): (u64, u64), revision| {
             least <= revision && (most == 0 || revision <= most)
         };
-        // Given no order, etcd sorts only the first keys, and one more.
+        // Without an order or a filter, etcd fetches only `limit + 1` keys, and sorts just those.
         if self.is_descending.is_none() && !self.filters() {
             found.truncate(limit.saturating_add(1));
         }

@@ -104,7 +104,7 @@ impl Etcd {
         if let Some(loss) = streams.unnoticed.take_if(is_told) {
             return Some(loss);
         }
-        // Even an idle stream carries a heartbeat of its own.
+        // Even an idle stream stalls at a cut, because it carries heartbeats of its own.
         if streams.writes_to.is_some() && world.is_cut(node, other) {
             self.begin_stall(world, (node, other));
         }

@@ -96,7 +96,7 @@ impl Certificate {
 
     /// Every certificate of a file, such as a bundle of authorities.
     pub fn all_in(text: &str) -> impl Iterator<Item = Certificate> {
-        // Anybody can write a file, and no calendar goes on for ever.
+        // A user can edit the file, so this ignores dates that are too far off to be printed.
         let is_datable = |seconds: u64| seconds < 1000 * YEAR;
         from_pem(CERTIFICATE, text)
             .filter(move |it: &Certificate| is_datable(it.not_before.max(it.not_after)))

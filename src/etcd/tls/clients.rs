@@ -45,7 +45,7 @@ impl ClientOptions {
         let info = Info {
             pair: KeyPair { cert_file: self.cert.clone(), key_file: self.key.clone() },
             trusted_ca_file: self.cacert.clone(),
-            // Alone, that flag does nothing.
+            // The flag that skips verification does not turn TLS on by itself.
             skips_verify: self.skips_verify && self.has_tls(),
             ..Info::default()
         };

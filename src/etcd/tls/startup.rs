@@ -98,7 +98,8 @@ impl Etcd {
             if port == Port::Peer { &config.listen_peer_urls } else { &config.listen_client_urls };
         if info.wants_auto_tls && info.pair.is_empty() {
             let pair = self.self_signed(host, user, config, (port, urls), log)?;
-            // It forgets the other flags of this port, and trusts whoever it dials.
+            // Auto TLS discards this port's other TLS flags, and does not verify the servers it
+            // dials.
             info = Info { client_pair: pair.clone(), pair, skips_verify: true, ..Info::default() };
         } else if info.wants_auto_tls {
             log.ignoring_auto_tls(port);
@@ -162,7 +163,8 @@ impl Etcd {
         if let Some(error) = self.at(node).tls.client_error.take() {
             return self.fail_to_serve(world, node, &error);
         }
-        // Its gateway for HTTP dials its own port, and shows the server's certificate there.
+        // etcd's HTTP gateway dials the member's own client port, and presents the server's
+        // certificate as its client certificate.
         let own = &self.processes[&node].tls.client;
         let mut gateway = own.clone();
         gateway.info.skips_verify = true;

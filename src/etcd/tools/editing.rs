@@ -42,7 +42,7 @@ pub(super) fn rm(run: &mut Invocation) -> Option<()> {
             )),
             Ok(_) if path == "/" => run.complain("it is dangerous to operate recursively on '/'"),
             Ok(_) => {
-                // From the inside out, so that each directory's permissions count.
+                // The innermost files go first, so that each directory's permissions are checked.
                 let paths = run.files().walk(&path).map(|(path, _)| path.clone());
                 let mut paths = paths.collect::<Vec<_>>().into_iter().rev();
                 let removed =

@@ -101,7 +101,8 @@ impl Etcd {
                 process.log.auto_compaction_failed(revision, retention, retry, *error);
             }
             _ => {
-                // Real turns start over once the compaction has ended. These keep their beat.
+                // Real etcd counts the next period from the end of the compaction. The model's
+                // rounds come at fixed times, so it counts from the start.
                 (compactor.since, compactor.last) = (began, Some(revision));
                 let took = duration(world.now() - began);
                 process.log.auto_compaction_finished(revision, retention, took);

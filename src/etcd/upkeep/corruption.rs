@@ -76,7 +76,8 @@ impl Etcd {
         world: &mut World,
         node: NodeId,
     ) -> Result<(), String> {
-        // Until 3.6 it knows only the members in its snapshot, and so none before the first.
+        // Until 3.6 a member checks only against the members in its snapshot, so it checks nothing
+        // before its first snapshot.
         let members = if self.at(node).log.version.has(Change::MaintenanceReworked) {
             let volume = Volume::on(world, node);
             self.membership_after(node, &volume).members.into_values().collect()
@@ -103,7 +104,7 @@ impl Etcd {
         let Ok(own) = self.hash_at(world, node, 0) else { return };
         let (members, raft) = (self.members(node), self.raft(node));
         let peers = self.peer_hashes(world, node, &members, own.revision);
-        // Real etcd first makes a linearizable read, which needs a quorum, and catches up by it.
+        // Real etcd first makes a linearizable read, which needs a quorum and brings it up to date.
         if !self.reaches_quorum(world, node, &members) {
             return;
         }

@@ -50,7 +50,8 @@ const SPOKEN: Symptom = Symptom::new(&["IP", "address", "subnet", "network", "vl
               (?:new|different|another)\ (?:\w+\ )?(?:network|subnet|vlan|ips?|address)
             | \b(?:change|changing|changed|updat\w+)\ (?:the\ |its\ |my\ )?(?:node|host|master|server)(?:'s)?[\ -]ip\b",
         );
-        // People also change addresses in their settings, and in what they paste.
+        // People also say that they changed an address in their settings, or to hide it in the
+        // paste.
         static DENIED: Pattern = Pattern::new(
             r"(?ix) (?:not|never|n't|\bno)\ (?:\w+\ ){0,2}chang | (?:listen|bind)\w*[\ -](?:ip|addr)
             | 0\.0\.0\.0 | privacy | redact | anonymi | obfuscat | saniti | \bmask(?:ed)?\b",

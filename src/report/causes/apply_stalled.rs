@@ -124,7 +124,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     script.assume(format!(
         "Applying an entry takes {member} a minute. The report does not show what slows it."
     ));
-    // A snapshot holds the membership, so that the slow replay does not delay the election too.
+    // With the membership in a snapshot, the slow replay does not delay the election too.
     script.flag("--snapshot-count=5");
     script.boot(&all, &all);
     ["one", "two", "three", "four", "five"].iter().for_each(|key| script.put(&member, key));

@@ -39,7 +39,7 @@ const NOT_EXECUTED: Symptom = Symptom::new(&[
     "starting container process caused",
 ])
 .only_if(|record| {
-    // The name ends there, so it is not etcdctl, a folder or a unit.
+    // The name must end after `etcd`, so that etcdctl, a folder or a unit does not match.
     static BINARY: Pattern = Pattern::new(
         r#"(?x) (?:/|exec:\ \\*")etcd\\*"?: | executable:\ \S*/etcd\b | sh:\ (?:line\ \d+:\ )?etcd:
         | etcd/(?:entrypoint|run)\.sh:"#,

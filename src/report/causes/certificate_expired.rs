@@ -84,7 +84,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
 fn renew<'a>(case: &'a Case<'a>, fault: &Fault<'_>) -> Script<'a> {
     use Deployment::{K3s, Kubeadm, Openshift, Rke2, Talos};
     let expired = format!("{AUTHORITY} --expired");
-    // These issue the certificates of all members, and the API server's, at about the same time.
+    // These installers issue the certificates of all members and of the API server together, so
+    // they all expire together.
     let is_one_batch = matches!(case.deployment, Some(Kubeadm | K3s | Rke2 | Talos | Openshift));
     if fault.refusal.is_a_clients(case) && !is_one_batch {
         let mut stage = Stage::new(case, fault, false);

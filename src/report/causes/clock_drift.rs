@@ -33,7 +33,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
         .collect();
     let (least, most) =
         (offsets.iter().copied().min().unwrap_or(0), offsets.iter().copied().max().unwrap_or(0));
-    // The measure includes the probe's own delay, which jumps about and is never this long.
+    // The measured offset includes the probe's delay. Such a delay varies a lot, and never reaches
+    // 30 s.
     let is_steady = least > 30 * SECOND || (offsets.len() > 1 && most - least < most / 4);
     let (who, observer) = (case.peer(first), case.cluster.author(first));
     let (name, other) = (
@@ -43,7 +44,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     let amount = if most > 0 { duration(most) } else { "over a second".into() };
 
     let mut account = Account::default();
-    // etcd takes the difference with its sign, so only the member that is ahead complains.
+    // etcd does not take the absolute difference, so only the member that is ahead warns.
     account.say(
         format!("The clock of {other} is {amount} ahead of the clock of {name} []."),
         &[first.origin],

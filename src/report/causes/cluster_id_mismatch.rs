@@ -131,7 +131,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
                 account.say("The side that logs this may be the healthy one.", &[]);
             }
             stray_member(&mut script, case, who);
-            // With one peer's word against this member's, either may be the stray.
+            // If only one peer disagrees with this member, either may be the one in the wrong
+            // cluster.
             let is_guess =
                 who.is_some() && who != author && peers.len() == 1 && campaigner.is_none();
             match is_guess {

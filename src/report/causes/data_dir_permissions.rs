@@ -40,7 +40,8 @@ const UNLISTED: Symptom = Symptom::new(&[
 .ending("it cannot read its data directory");
 const ERROR: Symptom = Symptom::new(&["permission denied"])
     .only_if(|text| {
-        // An operator's own `ls` is refused by a directory that is just as it should be.
+        // An operator's own `ls` is denied even when the permissions are right, so only errors from
+        // a start count.
         static BY_A_START: Pattern = Pattern::new(
             r"(?:open|mkdir|stat|rename) /\S*: permission|/bitnami/etcd\S*: Permission",
         );

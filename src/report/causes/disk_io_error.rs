@@ -53,7 +53,8 @@ fn reproduce(script: &mut Script<'_>, scene: &Scene, message: &str) {
     };
     script.say(format!("The disk of {} takes no more writes.", scene.names()));
     scene.faulty.iter().for_each(|member| script.line(format!("{member}$ fail-disk {fault}")));
-    // Without a quorum, only a member that gets the write itself or leads has to save it.
+    // Each faulty member gets a write of its own. Without a quorum no entry is replicated to it, so
+    // it might never touch its disk.
     scene.faulty.iter().for_each(|member| script.put(member, "meanwhile"));
     script.wait_elections(5);
     for member in &scene.faulty {

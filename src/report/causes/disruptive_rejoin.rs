@@ -75,7 +75,8 @@ fn suffered<'a>(
         })
         .copied();
     let jump = term.saturating_sub(own);
-    // A process that was down has raised no term; its first election may come early all the same.
+    // A process that was down has not raised its term, although it may call an election soon after
+    // it starts.
     let was_down = || {
         before
             .iter()
@@ -214,7 +215,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
             &[rejected.origin],
         );
     }
-    // A stalled member raises its term too, and then the disk is the root.
+    // A member that stalls on its disk raises its term too, and then the disk is the root cause.
     let strength = if case.has(|what| matches!(what, What::SlowSync { .. })) {
         Strength::Conceivable
     } else {

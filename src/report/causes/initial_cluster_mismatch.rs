@@ -122,7 +122,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     } else {
         founding(case, &mut script, error, fault, namesakes > 1);
     }
-    // URLs that agree are called unmatched too, when a name in them does not resolve.
+    // etcd also reports matching URLs as unmatched when a name in them does not resolve.
     let may_be_dns = is_joining && case.has(|what| matches!(what, What::Unresolved { .. }));
     account.conclude(
         if may_be_dns { Strength::Likely } else { Strength::of(case, error) },
@@ -229,7 +229,8 @@ fn wrong_launch(
             (Some((_, listed)), Some(own))
                 if *listed != own && !own.is_local() && case.url(listed) != case.url(&own) =>
             {
-                // The simulated members have http, so https stands where only the scheme differs.
+                // The simulated members use http. If the two URLs differ only in their scheme,
+                // https reproduces that difference.
                 let odd = |url: &Url| Url { tls: listed.same_socket(&own), ..case.url(url) };
                 if cast_url == Some(listed) {
                     return launch.with(Key::AdvertisePeerUrls, odd(&own).to_string());

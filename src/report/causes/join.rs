@@ -106,7 +106,7 @@ pub(super) fn start_registered(
     founders: &[Machine],
     is_learner: bool,
 ) -> Plan {
-    // Beside a lone founder, a voter that has not started takes the quorum away.
+    // In a cluster of one, adding a voter that has not started takes the quorum away.
     if founders.len() == 1 && !is_learner {
         script.lacks_quorum();
     }

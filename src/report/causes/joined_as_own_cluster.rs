@@ -61,7 +61,8 @@ fn alone<'a>(log: &[&'a Event]) -> Option<&'a Event> {
         What::MemberRemoved { .. } | What::PeerActive { .. } | What::Unreachable { .. } => true,
         _ => false,
     };
-    // One that had peers just before is what is left of its cluster, and has founded none.
+    // A process that has had peers is the last member of an old cluster, and not the founder of a
+    // new one.
     let since = log[..at].iter().rposition(|event| event.what == What::Banner).unwrap_or(0);
     Some(log[at]).filter(|_| !log[since..].iter().any(has_company))
 }

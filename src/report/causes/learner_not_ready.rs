@@ -169,7 +169,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     }
     let expected = format!("The row of {learner} ends in `true`, so it is a learner.");
     let look = Look::Members { expected };
-    // One that has started needs no new settings, and the report may not give its present ones.
+    // A learner that has started needs no new settings, and the report may not give its current
+    // ones.
     let (effect, step) = if unstarted.is_some() {
         (None, Action::Join(learner.clone()))
     } else {

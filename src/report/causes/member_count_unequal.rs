@@ -21,7 +21,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     };
     let name = case.title(join.joiner);
     let live = join.live.map(|listing| listing.rows.len());
-    // The list in the paste may be from another try; one of the right length cannot be the culprit.
+    // A pasted list of the right length cannot have caused the error, so it must be from another
+    // try.
     let own_list = join
         .settings
         .listed_count()

@@ -87,7 +87,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
                         node has no address that it may advertise.";
         (sign, sentence, ADDRESS, Strength::Faint)
     } else if case.has(|what| JOIN_FAILS.is(what)) {
-        // A joiner waits in the same words while the cluster keeps it out.
+        // A joining node logs the same wait while the cluster refuses it.
         return None;
     } else {
         let refused =

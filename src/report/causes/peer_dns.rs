@@ -89,7 +89,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
         if let Some(line) = alive {
             account.say(format!("Yet {} is running [].", case.title(Some(*who))), &[*line]);
         }
-        // A new pod's name takes some seconds, and a stopped container has none.
+        // A new pod's name takes a few seconds to resolve, and a stopped container's never does.
         let lasts = last.time.zip(first.time).is_some_and(|(to, from)| to - from >= 5 * SECOND);
         let is_gone =
             !is_own_start && (health.down.contains_key(who) || health.said_down.is_some());
@@ -97,8 +97,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
             return None;
         }
         let is_proven = alive.is_some() && lasts && is_undisturbed && !first.hearsay;
-        // In a cluster that has worked, names that vanish with the quorum are of pods
-        // that are gone.
+        // If a cluster that used to work loses its quorum and these names together, the pods may
+        // simply be gone.
         let may_be_gone =
             health.outage.is_some() && !is_own_start && alive.is_none() && !is_new(case);
         let strength = likely_if(is_undisturbed && !may_be_gone);
@@ -108,7 +108,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
         account.say("By your account, names do not resolve [].", &[told.origin]);
         (told, Strength::Conceivable)
     } else {
-        // A look-up in one of etcd's own lines is among those above, unless it came right.
+        // A failed lookup in etcd's own log was handled above, or has since succeeded.
         let is_servers =
             |what: &What| matches!(what, What::Unreachable { .. } | What::Unresolved { .. });
         let error = case.first(|what| LOOKUP.is(what)).filter(|error| {
@@ -189,7 +189,7 @@ fn lose_own_name(script: &mut Script<'_>, member: &Machine, all: &[Machine]) -> 
     script.say(format!("{member} looks up its own name for 30 s, and gives up."));
     let unknown = member.url_on("peer-0.example.test", true);
     let mut launch = script.launch(member, all).with(Key::AdvertisePeerUrls, &unknown);
-    // Later releases look a name up only where the list has another URL.
+    // Later releases skip the lookup if `--initial-cluster` has the very same URL.
     let patch = script.case.version.and_then(|version| version.patch);
     if matches!((script.minor, patch), ((3, 3), _) | ((3, 4), Some(..22)) | ((3, 5), Some(..6))) {
         launch = launch.with(Key::InitialCluster, list_of(all).replace(&member.peer(), &unknown));

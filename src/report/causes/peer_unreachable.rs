@@ -73,7 +73,7 @@ fn suspect<'a>(case: &'a Case<'a>) -> Option<Finding> {
     let sign = case.first(|what| SPOKEN.is(what) || CLIENT_BLOCKED.is(what));
     let strength = if sign.is_some() { Strength::Faint } else { Strength::Usual };
     let waiting = case.first(|what| START_TIMED_OUT.is(what) || SECOND_JOINER.is(what));
-    // A task's name is printed when it passes, too.
+    // Ansible also prints a task's name when the task succeeds, so a timeout is needed too.
     let has_failed =
         |it: &&Event| !it.template.starts_with("Wait") || case.has(|what| *what == What::TimedOut);
     let sign = sign.or(waiting.filter(has_failed).filter(|_| is_unexplained(case)))?;
@@ -101,8 +101,8 @@ fn suspect<'a>(case: &'a Case<'a>) -> Option<Finding> {
 fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     let health = &case.health;
     let is_refused = certificates::shuts_out(case);
-    // A refusal comes from a machine that was reached, so it points here only if etcd is known to
-    // run there.
+    // A refused connection shows that the machine was reached. It suggests a firewall only if etcd
+    // is known to run there.
     let is_blocked = |who: Who, event: &Event| match event.failure() {
         Failure::Other => false,
         Failure::Tls => !is_refused,

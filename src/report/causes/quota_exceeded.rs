@@ -102,7 +102,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
         bytes @ ..ADVISED_BYTES => (2 * bytes).clamp(DEFAULT_BYTES, ADVISED_BYTES),
         bytes => bytes.saturating_add(bytes / 2),
     };
-    // Without the report's quota, only the largest usual one is sure to be no step down.
+    // If the report gives no quota, the advised maximum is the safest guess at a value that does
+    // not lower it.
     let larger = if quota.is_some() { larger } else { ADVISED_BYTES };
     let raise = all.iter().map(|member| Action::Reconfigure {
         member: member.clone(),

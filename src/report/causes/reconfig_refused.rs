@@ -381,7 +381,8 @@ impl Refused {
         script.put(&via, "meanwhile");
         script.line("expect exit 0");
 
-        // The operator knows the change better than the report does, so it is only the proof here.
+        // The fix leaves the change itself to the operator, who knows it better than the report
+        // does. Here it only proves that the fix works.
         let proof = script.captured(|script| {
             script.line("wait 6s");
             change(script);

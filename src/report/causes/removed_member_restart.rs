@@ -170,7 +170,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
 
 fn told_so(case: &Case<'_>, account: &mut Account) -> Option<Removed> {
     let is_told = |event: &&&Event| event.what == What::RemovedSelf;
-    // A member that is removed while it serves says the same, once, and that is as it should be.
+    // A member that is removed while it serves logs this once too, which is normal.
     let was_serving = |process: &[&Event]| {
         process.iter().any(|event| matches!(event.what, What::Published { .. }))
     };
@@ -286,7 +286,7 @@ fn exits_quietly(case: &Case<'_>, account: &mut Account) -> Option<Removed> {
             from the cluster, or when it is told to stop.",
         &[],
     );
-    // Nothing removes a static pod's member, but the kubelet often stops one.
+    // A static pod's member is rarely removed, but the kubelet often stops one.
     let is_static = case.deployment == Some(Deployment::Kubeadm) || exit.hearsay;
     Some((vec![who], likely_if(!is_static)))
 }

@@ -48,7 +48,8 @@ const MEMORY: Remedy = Remedy {
 
 fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     let fatal = case.first(|what| FATAL.is(what));
-    // Every Go program ends with the same words, so its file must have etcd's start or stack.
+    // Every Go program dies with the same message, so it counts only if something in the same file
+    // shows that the program is etcd.
     let is_etcds = |error: &&Event| {
         let mut own = case.all(|what| *what == What::Banner || FRAME.is(what));
         !error.record.contains("fatal error: ")

@@ -119,7 +119,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
                         etcd adds some flags and drops others.";
         (sign, sentence, DROP_FLAG, is_etcds_exit(&sign.record))
     };
-    // Whoever pastes several tries got past this one.
+    // A later start or fatal error shows that the reporter got past this one.
     let mut starts = case.all(|what| matches!(what, What::Started { .. }) || what.is_fatal());
     let strength = match is_certain && !starts.any(|it| it.is_after(sign)) {
         true => Strength::of(case, sign),

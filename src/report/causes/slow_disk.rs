@@ -108,7 +108,7 @@ fn faint_sign<'a>(case: &Case<'a>, slowest: Option<&'a Event>, count: usize) -> 
     if health.outage.is_some()
         || !health.unreachable.is_empty()
         || !case.voters_down().is_empty()
-        // Beside a lone member, what is said to go down is its client.
+        // In a cluster of one, whatever is said to go down is probably a client.
         || health.said_down.is_some() && case.voters.is_none_or(|voters| voters > 1) && !case.has(is_hint)
         || has_other_error(case, &[])
     {

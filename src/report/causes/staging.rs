@@ -82,7 +82,7 @@ pub(super) fn names(machines: &[Machine]) -> String {
 
 /// Looks for the report's own line in the member's log.
 pub(super) fn in_log(on: &Machine, event: &Event) -> Look {
-    // No log has the reporter's own words.
+    // The reporter's own words are not in any log, so the step searches for errors instead.
     let words = if event.what.is_said_by(Voice::Reporter) { "error" } else { event.words() };
     Look::Log { on: on.clone(), words: words.to_owned() }
 }

@@ -126,7 +126,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     };
     let is_kubeadm = case.deployment == Some(Deployment::Kubeadm)
         || case.deployment.is_none() && first(STATIC_POD).is_some();
-    // In a chart, a member that exits with 0 has more often been removed.
+    // Outside kubeadm, as in a Helm chart, exit code 0 more often means that the member was
+    // removed.
     let ended = killed.or(clean_exit.filter(|_| is_kubeadm));
     let repeats = early.len() > 2 || looping.is_some() && signal.or(ended).is_some();
     let is_suspect = is_kubeadm && !early.is_empty() && case.voters.is_none_or(|count| count == 1);
@@ -134,7 +135,8 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     let at_work =
         case.first(|what| matches!(what, What::Published { .. } | What::SlowRequest { .. }));
     let unexplained = at_work.filter(|_| looping.is_some() && clean_exit.is_none());
-    // A static pod's start-up errors stand in its log, so a loop without one is the kubelet's.
+    // A static pod logs its start-up errors. A restart loop without one is usually the kubelet's
+    // doing.
     let usual = killed.or(signal.or(looping).or(first(SANDBOX)).filter(|_| is_kubeadm));
     let has_sign = repeats || named.is_some() || is_suspect || unexplained.is_some();
     if !has_sign && (usual.is_none() || !is_unexplained(case)) {

@@ -224,7 +224,7 @@ fn script<'a>(
     });
     script.run(&wrong);
     script.line("wait 40s");
-    // Braces are no part of a host name, so with those it never gets as far as writing anything.
+    // Braces are invalid in a host name, so with them etcd exits before it writes anything.
     let may_store = !arrived.contains('{')
         && spoilt.iter().any(|key| matches!(key, Key::AdvertisePeerUrls | Key::InitialCluster));
     let has_stored = may_store && ran_anyway(case, event);

@@ -160,9 +160,7 @@ pub(super) fn ghost<'a>(case: &Case<'a>) -> Option<Ghost<'a>> {
             return None;
         }
     }
-    // The add must be what tipped the balance: the rest would be a quorum without it, and are none
-    // with it.
-    // People give the size that they were growing to, and not the one that they reached.
+    // People often give the size that they were growing to, and not the one that they reached.
     let is_planned = case.cluster.voters.is_some_and(|(count, line)| {
         Some(count) == case.voters && case.facts.claims.iter().any(|claim| claim.origin == line)
     });
@@ -176,6 +174,8 @@ pub(super) fn ghost<'a>(case: &Case<'a>) -> Option<Ghost<'a>> {
         .filter(|&&other| Some(other) != who)
         .collect::<std::collections::BTreeSet<_>>()
         .len();
+    // The add must be what tipped the balance: the running members were a quorum before it, and are
+    // not after it.
     let running = (voters - 1).saturating_sub(missing);
     if running < quorum(voters - 1) || running >= quorum(voters) {
         return None;
@@ -204,7 +204,7 @@ fn idle_half(case: &Case<'_>) -> Option<(Who, Origin)> {
 /// Where the reporter speaks of a second member, and of an outage, in a report with no log of it.
 fn told(case: &Case<'_>) -> Option<[Origin; 2]> {
     let (grown, broke) = (case.first(|what| GROWN.is(what))?, case.first(|what| BROKE.is(what))?);
-    // One that is said to go down may be the first, which has merely lost its quorum.
+    // The member that is said to be down may be the first one, which has only lost its quorum.
     let has_majority = case.voters.is_some_and(|voters| voters > 2) && case.count_down() > 0;
     let is_explained = case.count_down() > 1
         || has_majority && !case.has(|what| JOIN_FAILS.is(what))
@@ -340,7 +340,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     );
     script
         .plan(plan.advising("From 3.4, a member that joins as a learner leaves the quorum alone."));
-    // With any other voter, a majority might be at work elsewhere.
+    // Last resorts are offered only for two voters. With more, a majority might be running unseen.
     if case.voters == Some(2) && (ghost.is_some() || idle.is_some()) {
         last_resorts(&mut script, &look, &first, &new);
     }

@@ -35,7 +35,7 @@ const REMEDY: Remedy = Remedy {
 };
 
 fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
-    // A cluster that runs may have such data for years, so the words alone tell of no fault.
+    // A working cluster may hold v2 data for years, so a mention counts only if something fails.
     let told = || hearsay(case, &SPOKEN).filter(|_| unexplained_failure(case).is_some());
     let sign = case.first(|what| REFUSED.is(what)).or_else(told)?;
     let mut account = Account::default();

@@ -78,7 +78,7 @@ fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {
     let mut account = Account::default();
     account.say(sentence, &[sign.origin]);
     account.say("Kubernetes does not start etcd until the volume is there.", &[]);
-    // A claim is unbound for a moment at every installation, and the event stays.
+    // Every claim is briefly unbound at installation, and Kubernetes keeps showing that event.
     let has_run = case.has(|what| {
         matches!(what, What::Banner | What::Started { .. } | What::CrashLoop | What::Exited { .. })
     });

@@ -175,7 +175,7 @@ fn gap<'a>(case: &Case<'a>) -> Option<Gap<'a>> {
         let after = events[at + 1..].iter().take(START_EVENTS).filter(is_own);
         let (before, after) = (before.take_while(is_same_start), after.take_while(is_same_start));
         let before: Vec<&Event> = before.collect();
-        // A revision from before the member says that it starts is an earlier process's.
+        // A revision that is logged before this start belongs to an earlier process.
         let own = before.iter().position(|it| matches!(it.what, What::Started { .. })).unwrap_or(0);
         let earlier = before[own..].iter().filter(|it| !REVISION.is(&it.what));
         let start: Vec<&Event> =
@@ -250,7 +250,8 @@ fn behind<'a>(case: &'a Case<'a>, gap: &Gap<'a>) -> Option<Finding> {
     let has_panicked = later(|what| matches!(what, What::LogLost { .. })).is_some();
     let is_restarted = later(|what| LOG_END.is(what)).is_some();
     let has_served = later(|what| matches!(what, What::Published { .. })).is_some();
-    // Before 3.6 a member announces itself in spite of the gap, so that shows no recovery.
+    // Before 3.6 a member publishes itself despite the gap, so only a later restart can show a
+    // recovery.
     if is_restarted {
         account.note_recovery(case, gap.end);
     }

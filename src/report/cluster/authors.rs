@@ -57,7 +57,8 @@ impl Cluster {
         }
         for (index, stream) in facts.streams.iter().enumerate().take(STREAMS_MAX) {
             let label = stream.words();
-            // Any other heading is a sentence, which may be about some other member.
+            // Only a short heading names the log's author. A longer one may be about another
+            // member.
             let words = label.split_whitespace().count();
             if words <= 2 || (words <= 8 && (label.contains("log") || label.contains("journal"))) {
                 let author = self.by_stream[index];

@@ -47,7 +47,7 @@ pub(super) fn identified(facts: &Facts) -> Vec<Member> {
             other => note(Member::with_id(other.peer())),
         }
     }
-    // A member's own start-up lines give its name and URLs, and the next of them its ID.
+    // A member's start-up lines give its name and URLs, and the next `Started` line gives its ID.
     for profile in facts.profiles.iter().filter(|profile| profile.stream.is_some()) {
         let from = facts.events.partition_point(|event| event.origin < profile.start());
         let start = facts.events[from..].iter().take(200).find(|event| {

@@ -46,7 +46,8 @@ fn is_path(text: &str) -> bool {
 impl Cluster {
     pub(crate) fn new(facts: &Facts) -> Self {
         let mut cluster = Self::default();
-        // IDs go first, each with all that is known of it, so that names and URLs find owners.
+        // Members with IDs are noted first, so that a later bare name or URL can be matched to
+        // them.
         for member in identities::identified(facts) {
             cluster.note(member);
         }

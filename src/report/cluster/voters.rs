@@ -20,7 +20,8 @@ impl Cluster {
         let (mut added, mut dialled) = (BTreeMap::new(), BTreeMap::new());
         for event in &facts.events {
             match &event.what {
-                // Every log replays the first configurations, so the latest line wins only in time.
+                // Every restart replays old configurations, so the one with the latest time wins,
+                // and not the last one in the paste.
                 What::Voters { voters, .. } => {
                     configured = configured.max(Some((event.time, event.origin, voters.len())))
                 }
@@ -46,7 +47,8 @@ impl Cluster {
             .values()
             .map(|(peers, origin)| (peers.keys().filter(|id| votes(id)).count() + 1, *origin))
             .max();
-        // Every round asks every voter, so two that agree are whole, whatever size was planned.
+        // Each election asks every voter. If two rounds asked the same peers, that list is
+        // complete, whatever size the reporter planned.
         let is_canvass_whole = asked.values().any(|(peers, _)| {
             let is_everyone =
                 dialled.keys().filter(|id| votes(id)).all(|id| peers.contains_key(id));
@@ -97,7 +99,8 @@ impl Cluster {
                 matches!(event.what, What::DefaultName | What::Alone | What::AdvertiseRequired)
             })
             .map(|event| (1, event.origin));
-        // Each of these can fall short, when a paste is cut or a list names only its owner.
+        // These counts are only lower bounds, since a paste may be cut or a list may name only its
+        // owner.
         let stated = in_flags.filter(|(size, _)| *size > 1).or(said).or(in_flags).or(running);
         let dialled = dialled
             .values()

@@ -114,7 +114,8 @@ fn ending(situation: &mut Situation, election_timeout: Time) -> Vec<String> {
     };
     let mut lines: Vec<String> = each(Life::Down, "crash").collect();
     let is_led = situation.leader.is_some();
-    // A restart is the one way to end a lead that leaves everything else as it was.
+    // The recording has no leader here. A restart deposes the simulated one and changes nothing
+    // else.
     if !is_led && first.life != Life::Down {
         lines.extend(["crash", "start"].map(|verb| format!("{verb} {}", first.name)));
     }

@@ -12,7 +12,8 @@ const TICKS_MAX: u64 = 1000;
 
 pub(super) fn start(situation: &mut Situation, setup: &Setup) -> Start {
     situation.nodes.retain(|node| node.seat != Seat::Outside);
-    // Here an empty log is as good as a full one, since it is soon filled.
+    // A member that never started is treated as down. With an empty log it would soon catch up
+    // anyway.
     let unstarted = situation.nodes.iter_mut().filter(|node| node.life == Life::Unstarted);
     unstarted.for_each(|node| node.life = Life::Down);
     let code = if setup.system.is_empty() { "the recorded nodes" } else { &setup.system };

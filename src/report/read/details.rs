@@ -79,7 +79,8 @@ impl Reader {
         let public = SPOILT.is_in(text).then(|| secrets::without_private_settings(text));
         if let Some(spoilt) = public.as_deref().and_then(|public| SPOILT.find(public)) {
             let text = placeholder(spoilt).unwrap_or("").replace("%7B", "{");
-            // etcd cannot start with braces in a URL, so they may only hide an address.
+            // etcd cannot start with braces in a URL, so if it ran, the reporter put them there to
+            // hide an address.
             let is_mask = spoilt.contains("://") && text.contains('{');
             // A listener needs no host, and a peer that has not started has no name.
             let may_be_empty = spoilt.contains("=http")

@@ -200,7 +200,7 @@ impl Reader {
         let is_version = self.versions.read(text, origin, false);
         let is_title =
             origin.line <= TITLE_LINES && text.starts_with('#') && prose::is_narration(text);
-        // What is left of a JSON record that was cut is nobody's own words, and ends no log.
+        // The rest of a JSON record that was cut off is not prose, and does not end the log.
         let is_remnant = FIELDS.is_in(text) && !prose::is_narration(text);
         let is_prose = (!is_message || prose::is_narration(text))
             && !is_remnant

@@ -201,7 +201,7 @@ pub(super) fn read(text: &str, origin: Origin, claims: &mut Vec<Claim>) {
         };
         let was_any_down = claims.iter().any(|claim| matches!(claim.kind, ClaimKind::Down(_)));
         let mut claim = |kind| claims.push(Claim { origin, kind, words: words.to_owned() });
-        // The last digit of a version counts nothing.
+        // The last digit of a version, as in "3.5 nodes", is not a count.
         let sizes = SIZE.all(words).filter(|size| {
             !PART.is_in(&words[size.range()]) && !words[..size.range().start].ends_with('.')
         });
@@ -209,7 +209,8 @@ pub(super) fn read(text: &str, origin: Origin, claims: &mut Vec<Claim>) {
             .filter_map(|size| number(&[size.get(1), size.get(2), size.get(3)].concat()))
             .max();
         if asserts(&DOWN) && DOWN.is_in(&NO_MACHINE.replace(words, |_| String::new())) {
-            // In "two of three died" the first number counts; in "one of three" there is none.
+            // In "two of three died", only the number before "of" counts the machines that are
+            // down.
             let counted = words.split(" of ").next().unwrap_or(words);
             let count = HOW_MANY
                 .first(counted)

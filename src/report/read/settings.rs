@@ -99,7 +99,7 @@ fn checked(key: Key, value: &str) -> Option<String> {
         _ if placeholder(value).is_some() => true,
         Key::Name | Key::Token => !value.is_empty() && !value.starts_with('-'),
         Key::DataDir | Key::ConfigFile => value.contains(['/', '.']),
-        // Some records name the usual place, which is no setting.
+        // Some log records give the default WAL directory, which does not mean that it was set.
         Key::WalDir => value.contains('/') && !value.ends_with("member/wal"),
         Key::Quota => value.parse::<u64>().is_ok_and(|bytes| bytes > 0),
         Key::State => matches!(value, "new" | "existing"),
@@ -269,7 +269,8 @@ impl Settings {
             let profile = &self.profiles[index];
             let is_near = last.file == origin.file
                 && (stream.is_some() || origin.line.abs_diff(last.line) < GAP_LINES_MAX);
-            // `docker run --name` comes before etcd's own, and each listen URL is logged apart.
+            // A key may repeat within one member: `docker run --name` comes before etcd's own
+            // `--name`, and each listen URL is logged on its own line.
             let may_repeat = (key == Key::Name && profile.settings.len() == 1)
                 || (stream.is_some() && matches!(key, Key::ListenPeerUrls | Key::ListenClientUrls));
             is_near

@@ -58,7 +58,8 @@ fn statements(text: &str) -> Cow<'_, str> {
         true => found.to_owned(),
         false => format!("{}.", " ".repeat(found.len() - 1)),
     };
-    // A question uses up the mark that the next one would begin with.
+    // This takes two passes, because a match consumes the question mark that the next one starts
+    // from.
     UNSTATED.replace(&UNSTATED.replace(text, blank), blank).into()
 }
 

@@ -42,7 +42,8 @@ impl Style {
             },
         };
         self.has_zap |= matches!(minor, Some((3, 5 | 6)));
-        // 3.3 and 3.5 are only what the two formats default to; the others have a sure sign.
+        // 3.3 and 3.5 are only the default guesses for text and JSON logs, so a sure sign of
+        // another version replaces them.
         if minor.is_some() && matches!(self.by_format, None | Some((3, 3 | 5))) {
             self.by_format = minor;
         }

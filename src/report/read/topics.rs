@@ -90,7 +90,7 @@ pub(super) fn find(text: &str) -> Vec<Found> {
         }
         // Where each group of each topic was last seen.
         let mut seen: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-        // The negation in "does not match" is spent, and denies nothing after it.
+        // The negation in "does not match" belongs to that term, and denies nothing after it.
         let mut spent = 0;
         for hit in searcher.find_overlapping_iter(clause) {
             let (term, at) = (&terms[hit.pattern().as_usize()], hit.start());

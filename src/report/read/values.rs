@@ -60,7 +60,7 @@ pub(super) fn whole_value_at(text: &str, bounds: Bounds) -> String {
         }
         Bounds::Either if is_bare && end > word.len() && !is_command(rest) => return String::new(),
         _ if word.contains("...") => return String::new(),
-        // Such as a path of Windows.
+        // The value goes on after a backslash, as a Windows path does.
         _ if rest
             .strip_prefix('\\')
             .is_some_and(|rest| rest.starts_with(char::is_alphanumeric)) =>

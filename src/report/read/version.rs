@@ -101,7 +101,7 @@ impl Versions {
             if is_vague || is_anothers || (rank == 3 && before.contains("bitnami/")) {
                 continue;
             }
-            // After an upgrade, the last banner is the one that holds.
+            // The last banner wins, since the member may have been upgraded.
             if self.best.is_none_or(|(best, _)| rank < best || rank == 0) {
                 self.best = Some((rank, version));
             }

@@ -240,7 +240,8 @@ fn readmit(steps: &mut Steps<'_>, member: &Machine) {
         "Give {member} an empty volume, with which the chart adds it to the cluster. The old \
          volume is kept, as `Released`, until you delete it."
     );
-    // The claim goes only after its pod, and a pod that was made in between waits for it in vain.
+    // The claim is deleted only once its pod is gone. A pod that is created in between would wait
+    // for it for ever.
     let task = steps
         .task_about(member, member, instruction)
         .run(steps.require_removed(member))

@@ -117,7 +117,7 @@ impl Host for Compose {
     }
 
     fn start(&self, _: &Job<'_>, _: &Machine, start: &Start) -> String {
-        // A container for the one start, so that the flag cannot stay in the file.
+        // A temporary container gets the flag, so that it cannot be left in the Compose file.
         if start.changes.iter().any(|change| change.flag == FORCE && change.value.is_some()) {
             return "docker compose run -d --rm --no-deps --use-aliases --service-ports \\\n  \
                     -e ETCD_FORCE_NEW_CLUSTER=true \"$service\""

@@ -152,7 +152,7 @@ impl<'a> Job<'a> {
                 .filter(|form| count(form) > 0)
                 .max_by_key(count)
         };
-        // Beside a configuration file, flags and variables are void.
+        // etcd ignores flags and variables when it has a configuration file.
         let has_file = |profile: &Profile| profile.value(Key::ConfigFile).is_some();
         let is_described = self.profiles(member).next().is_some();
         if self.profiles(member).any(has_file)

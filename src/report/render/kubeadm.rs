@@ -131,7 +131,7 @@ impl Host for Kubeadm {
         }
         for Change { flag, value } in &start.changes {
             let mut value = value.clone().unwrap_or_else(|| "''".to_owned());
-            // The API server dials this one.
+            // The API server connects over loopback, so the member must keep listening there.
             let is_local = ["127.0.0.1", "0.0.0.0", "[::1]", "[::]"]
                 .iter()
                 .any(|host| value.contains(&format!("//{host}:")));

@@ -63,7 +63,7 @@ pub(crate) fn render(job: &Job<'_>) -> Rendered {
     let (mut tasks, manual) = match renderer(job.case.deployment) {
         Renderer::Host(host) => (procedure::tasks(job, host), None),
         Renderer::Supervisor(it) => {
-            // Advice in words alone is Raftlab's own, and stands in no supervisor's manual.
+            // A plan that only gives advice in words is Raftlab's own, so it cites no manual.
             let is_advice =
                 |action: &Action| matches!(action, Action::Outside(step) if step.effect.is_empty());
             let is_ours = !job.plan.actions.is_empty() && job.plan.actions.iter().all(is_advice);

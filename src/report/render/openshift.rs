@@ -151,7 +151,8 @@ fn start(steps: &mut Steps<'_>, member: &Machine) {
 fn replace(steps: &mut Steps<'_>, member: &Machine) {
     steps.note_left(member);
     let backup = steps.back_up(member);
-    // Once the pod is gone there is no etcdctl, so its manifest among the backups shows the checks.
+    // The checks need etcdctl, which goes with the pod. On a second run, the manifest among the
+    // backups shows that they passed.
     let task = steps
         .task(member, format!("Stop etcd on {member}, and move its data to the backups."))
         .run(require_own_address(steps.job, member))

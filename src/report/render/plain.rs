@@ -140,7 +140,7 @@ fn listener(job: &Job<'_>, member: &Machine) -> String {
         let Action::Reconfigure { member: changed, changes } = action else { continue };
         let new = changes.iter().find(|(key, _)| *key == Key::ListenPeerUrls && changed == member);
         let Some((_, Some(new))) = new else { continue };
-        // What holds the old port of a member that is down is some other process.
+        // If the member is down, whatever holds its old port is another process.
         if !job.plan.healthy.contains(member) {
             urls.clear();
         }
@@ -149,7 +149,8 @@ fn listener(job: &Job<'_>, member: &Machine) -> String {
         let unnamed = port.map(|port| Url { host: String::new(), port, tls: false });
         urls.push(Url::best_of(&new).or(unnamed));
     }
-    // An advertised address may be that of a router, so it counts only on loopback.
+    // An advertised address may be a router's, so the socket is matched by address only if that is
+    // the listen address or a loopback one.
     let is_bound = |url: &Url| {
         let is_own = url.ip().is_some_and(|ip| ip.is_ipv4()) && listening.as_ref() == Some(url);
         is_own || url.host.starts_with("127.")

@@ -58,7 +58,8 @@ impl Host for Systemd {
     }
 
     fn is_running(&self, job: &Job<'_>, _: &Machine) -> String {
-        // `is-active` denies a member that waits for a quorum, and one between two restarts.
+        // The exit code of `is-active` would miss a member that waits for a quorum, or that is
+        // between two restarts.
         format!(
             "! systemctl is-active {} | grep -qx -e inactive -e failed",
             shell::quoted(&unit(job))

@@ -94,7 +94,8 @@ impl Task {
         } else if text.contains("--endpoints") {
             text = format!("unset ETCDCTL_ENDPOINTS\n{text}");
         }
-        // So that a missing value stops the step before it has changed anything.
+        // All unknowns are checked first, so that a missing one stops the step before it changes
+        // anything.
         if is_strict && !unknowns.is_empty() {
             let all: String = unknowns.iter().map(|name| format!(" \"${{{name}:?}}\"")).collect();
             text = format!(":{all}\n{text}");

@@ -242,7 +242,7 @@ fn scenarios(drill: &Drill, (major, minor): (u8, u8), uses_tls: bool) -> [String
     script.plan(plan);
     let attempt = script.finish("A drill").attempts.remove(0);
     let (_, steps) = attempt.scenario.split_once("Mend it.\"").unwrap();
-    // What stands for work by hand is done only once.
+    // The `rm` lines stand for work by hand, so they are not repeated.
     let steps = steps.lines().filter(|line| !line.contains("$ rm "));
     let twice = format!("{}{}\n", attempt.scenario, steps.collect::<Vec<_>>().join("\n"));
     [twice, attempt.control]

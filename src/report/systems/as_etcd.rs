@@ -64,7 +64,7 @@ pub(super) fn read(
         *number = line.origin.line;
         match reword(line) {
             Some(reworded) => _ = reworded.write(text),
-            // A heading parts two members' logs in a paste.
+            // A heading separates two members' logs in a paste. It is passed on as a bare prompt.
             None if !line.is_log() && !line.text.starts_with([' ', '\t', '}']) => *text += "$ ",
             None => {}
         }

@@ -116,7 +116,8 @@ impl Recognised {
             if has_etcd {
                 return None;
             }
-            // Only the first line of each system is ever cited.
+            // Only the first line of each system is ever cited, so only its number is mapped from
+            // the sample back to the file.
             for first in found.values_mut().map(|lines| &mut lines[0]).filter(|it| it.file == file)
             {
                 let start = starts[(first.line as usize - 1) / 2];

@@ -80,7 +80,8 @@ fn short_name(label: &str) -> String {
 
 impl Stream {
     pub(super) fn push(&mut self, time: Option<Micros>, origin: Origin, seen: Seen) {
-        // Of the lines that only show it running, one a second and the latest are enough.
+        // Of the lines that only show the process running, it is enough to keep one a second and
+        // the latest.
         if let [.., before, last] = &self.observations[..]
             && (&seen, &last.seen) == (&Seen::Alive, &Seen::Alive)
             && time.zip(before.time).is_none_or(|(now, then)| now - then < SECOND)

@@ -91,7 +91,7 @@ impl Merged {
         }
         let times = || merged.logs.iter().flat_map(|log| &log.lines).map(|line| line.time);
         (merged.start, merged.end) = (times().min().unwrap_or(0), times().max().unwrap_or(0));
-        // Times are told in milliseconds from the start, and must add up to the clock's.
+        // Times are given in milliseconds from the start, so the start must be a whole millisecond.
         merged.start -= merged.start.rem_euclid(1000);
         merged
     }
@@ -175,7 +175,7 @@ fn mark_processes(lines: &mut [Line]) {
                 if !is_starting {
                     let is_preamble =
                         |line: &&Line| line.seen == Seen::Alive && time - line.time < PREAMBLE;
-                    // What follows an end closely is still that process's.
+                    // Lines that come just after an exit still belong to the old process.
                     let before = lines[..index].iter().rev().take_while(is_preamble);
                     let count = before
                         .take_while(|it| ended.is_none_or(|end| it.time > end + PREAMBLE))

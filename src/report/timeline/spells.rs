@@ -195,7 +195,7 @@ fn without_slivers(spells: &Track<Leadership>, end: Micros) -> Track<Leadership>
             }
             (_, value, _) => value,
         };
-        // What begins with the very last line has no length, and only a win is worth showing so.
+        // A spell that begins at the last line has no length. It is kept only if it shows a leader.
         if spell.from < end || matches!(value, Leadership::Led(..)) {
             kept.set(spell.from, value, spell.origin);
         }

@@ -65,7 +65,8 @@ impl Tenure<'_> {
                 track.set(gap.from.max(reached), gap.stance, gap.origin);
                 reached = gap.to;
             }
-            // After a gap, the lead counts again only if it outlasts the timers.
+            // After a gap, the leader counts again only if it is not lost before the timers could
+            // notice.
             let is_doomed = end.is_lost && ended_at - reached < self.notice();
             let next = gaps.get(index + 1).map_or(until, |next| until.min(next.from));
             if next - reached > WAKING && !is_doomed {
@@ -118,7 +119,8 @@ impl Tenure<'_> {
             origin,
         };
         match closing.map(|line| &line.seen) {
-            // A supervisor tells of the exit of a frozen process too.
+            // A supervisor also reports the exit of a frozen process, so only the member's own last
+            // line shows that it was awake.
             None | Some(Seen::Exited { reason: None, .. }) => end.vouched_until = last.time + 1,
             Some(Seen::Stopping | Seen::Exited { .. }) => {}
             Some(Seen::SteppedDown) => {
@@ -150,7 +152,8 @@ impl Tenure<'_> {
     fn backdate(&self, count: usize, time: Micros, end: &mut End) {
         let mut unheard_from = time - self.timeout;
         if end.is_lost {
-            // In a minority, it hears a leader that has lost its quorum and not yet stepped down.
+            // A follower in a minority keeps hearing a leader that has lost its quorum, until that
+            // leader steps down.
             let is_blind =
                 self.merged.members.len() > 3 && self.merged.log_of(self.lead.leader).is_none();
             end.vouched_until = unheard_from - if is_blind { self.timeout } else { 0 };
@@ -219,8 +222,8 @@ impl Tenure<'_> {
         let to = stall.as_ref().map_or(self.lines[index].time, |stall| stall.from.max(from));
         let in_campaigns = self.context.time_in_campaigns(from, to);
         if self.leads() {
-            // It tells of a stall with its next heartbeat, unless it is deposed before that. One
-            // that may hibernate tells of none.
+            // A leader logs a stall at its next heartbeat, unless it is deposed first. In a system
+            // whose leaders hibernate, it logs none.
             let is_unchecked = !self.merged.system.notices_loss && in_campaigns > self.notice();
             return (is_deposed && stall.is_none()) || is_unchecked;
         }
@@ -230,9 +233,10 @@ impl Tenure<'_> {
         leaders_log.is_none_or(|log| log.lines[0].time > from.max(self.lead.since + TOLERANCE))
             || in_campaigns > self.timeout
             || self.burst(index).any(|line| match line.seen {
-                // Awake, it would have stood before so long a wait for its leader ran out.
+                // If it had been awake, it would have campaigned long before this silence ended.
                 Seen::LostContact { how: Loss::Silent(length), .. } => length > 2 * self.timeout,
-                // Several rounds of requests have waited for it.
+                // A second request from one candidate shows that several rounds queued up while it
+                // was frozen.
                 Seen::Voted { candidate, answer: Answer::Ignored, .. } => !asked.insert(candidate),
 
                 Seen::HigherTerm { own, term, .. } => term.saturating_sub(own) > 1,

@@ -61,7 +61,7 @@ pub(crate) fn complete(run: &Run, hosts: &[&str], host: NodeId, before: &str) ->
         Expected::ListEntry => each(|host| format!("{host}=@{host}.peer")),
     };
     words.retain(|word| word.starts_with(stem));
-    // An empty prompt offers only what matters most.
+    // The full list of commands is offered only once something has been typed.
     if words.is_empty() && !stem.starts_with('-') || is_first && !stem.is_empty() {
         let mut known = run.completions(host, stem, is_first);
         known.retain(|word| !words.contains(word));

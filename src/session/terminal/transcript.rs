@@ -119,7 +119,7 @@ fn tell_each_exit_once(entries: &mut [Entry]) {
 fn is_worth_an_aside(statement: &Statement) -> bool {
     use Statement::*;
     match statement.unmeasured() {
-        // The rest are the pauses between two clicks.
+        // A wait that is not whole seconds is taken for the pause between two clicks.
         Wait(span) => *span > Time::ZERO && span.0.is_multiple_of(Time::from_secs(1).0),
         WaitUntil { .. } | Expect(_) | Say(_) | Teach(_) | Let { .. } => false,
         _ => !statement.is_command(),

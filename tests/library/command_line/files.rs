@@ -113,7 +113,7 @@ fn a_dash_prints_the_scenario_alone_and_a_reply_leaves_its_names_in_it() {
     assert_refused(folder.run("diagnose a.log --json --scenario -"), "cannot go with --json");
 }
 
-/// Each command, with something to say on both streams if it can, and its usual exit status.
+/// A run of each command that prints to both streams if it can, with its usual exit status.
 const TALKATIVE: &[(&str, i32)] = &[
     ("run failing.raft --why", 1),
     ("run failing.raft --json", 1),

@@ -15,7 +15,7 @@ const N1_LEADS: &str = "raftlab 1\ncluster 3\nwait until settled\nexpect n1 is l
 const NOT_JUDGED: &str = "raftlab 1\nset etcd 3.4\ncluster a\nwait until settled\nwait 1s\n\
                           a$ etcdctl --endpoints @a.client get k --consistency=s\n";
 
-/// It parses, and meets the limit on holds while it runs.
+/// A scenario that parses, but reaches the limit on holds while it runs.
 fn past_a_limit() -> String {
     let holds: String = (1..=2_000).map(|nth| format!("hold nth {nth}\n")).collect();
     format!("raftlab 1\ncluster 3\n{holds}")
@@ -36,7 +36,7 @@ fn printed(output: Output) -> (i32, Vec<String>) {
     (output.status.code().unwrap(), stdout.lines().map(str::to_owned).collect())
 }
 
-/// What each failure's line says to repeat it with.
+/// The command that each failure's line gives for repeating it.
 fn commands(lines: &[String]) -> Vec<&str> {
     lines.iter().filter_map(|line| Some(line.split_once(" Repeat with: ")?.1)).collect()
 }
@@ -264,7 +264,7 @@ fn junit_replaces_only_an_earlier_report() {
 
     assert_eq!(folder.run("test b.raft --junit out.xml").status.code(), Some(1));
     assert!(folder.read("out.xml").contains("<failure"));
-    // A reader that has gone costs neither the report nor the exit status.
+    // If the output's reader has gone, the report is still written and the exit status is kept.
     let (_, writer) = std::io::pipe().unwrap();
     assert!(folder.command("test s --junit out.xml").stdout(writer).status().unwrap().success());
     assert!(!folder.read("out.xml").contains("<failure"));

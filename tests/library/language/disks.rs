@@ -24,7 +24,7 @@ fn syncs_overlap_unless_the_disk_queues_them() {
     let lines = "put a 1 &\nwait 1ms\nput b 1 &\nwait 1ms\nmeasure third put c 1";
     let header = "cluster 1\nset disk-latency 10ms";
     assert_eq!(led_by_n1(header, lines), [10.]);
-    // The second and the third wait for the first, and then share a turn.
+    // The second and third writes wait for the first sync, and then share the next.
     assert_eq!(led_by_n1(&format!("{header}\nset disk-queue on"), lines), [8. + 10.]);
 }
 

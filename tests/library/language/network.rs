@@ -11,7 +11,7 @@ pub(super) fn led_by_n1(header: &str, lines: &str) -> Vec<f64> {
     let disks = if header.contains("disk-latency") { "" } else { "set disk-latency 0s" };
     let lead =
         if header.contains("etcd") { "wait until settled\ntransfer n1" } else { "campaign n1" };
-    // No heartbeat is to be in the way of what is timed.
+    // Waiting for quiet keeps heartbeats from delaying the messages that are timed.
     let calm = if header.contains("bandwidth") { "wait until quiet" } else { "" };
     let text = format!(
         "raftlab 1\n{header}\n{disks}\n{lead}\nwait until n1 is leader\nput first 1 size 0B\n\

@@ -1,10 +1,10 @@
-//! Lines that run, but hardly do what their author meant.
+//! Warnings about lines that run, but probably do not do what their author meant.
 
 use crate::support::scenarios_in;
 use raftlab::host::Mistake;
 use raftlab::scenario::warnings;
 
-/// Sets to work every setting that a cluster of three can obey.
+/// Statements that exercise every setting which can affect a cluster of three.
 const BUSY: &str = "
 wait 9s
 put x 1 &\nput y 2 &\nput z 3 &
@@ -60,7 +60,7 @@ fn a_setting_is_warned_of_when_it_changes_nothing() {
         for setting in &settings {
             let line = format!("set {setting}");
             let is_warned_of = lines_warned_of(&text(&line)) == [2];
-            // It acts only on a second candidate in one term, which this run may not have.
+            // That mistake shows only with two candidates in one term, which this run may not have.
             if setting != "mistake forget-vote" {
                 assert_eq!(is_warned_of, digest(&line) == usual, "{line} on {version}");
             }

@@ -11,7 +11,7 @@ fn measure(text: &str, arguments: &str) -> Output {
     raftlab(&["measure", "-"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>(), text)
 }
 
-/// The name of a file that holds this text.
+/// Writes the text to a scratch file, and returns its path.
 fn file(name: &str, text: &str) -> String {
     let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("measure {name}"));
     std::fs::write(&path, text).unwrap();

@@ -5,7 +5,7 @@ use raftlab::measure::plot::{self, Plot, Style, Theme};
 
 const NARROW: Style = Style { width: 340, theme: Theme::Light };
 
-/// Each text with its place. It fails unless the picture is well-formed XML.
+/// Each text of the picture, with its position. Panics unless the SVG is well-formed XML.
 fn texts(svg: &str) -> Vec<(String, f64, f64)> {
     let document = roxmltree::Document::parse(svg).unwrap();
     let texts = document.descendants().filter(|node| node.has_tag_name("text")).map(|node| {

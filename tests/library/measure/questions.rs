@@ -68,7 +68,8 @@ impl Question {
         group.per_run(group.counts.campaigns).unwrap()
     }
 
-    /// Each claim quotes the answer, and each sentence that has a figure must be quoted.
+    /// Checks that each claim holds and quotes the answer, and that every sentence with a figure
+    /// has a claim.
     #[track_caller]
     fn bears_out(&self, claims: &[(&str, bool)]) {
         for (words, holds) in claims {
@@ -272,7 +273,7 @@ fn the_leader_belongs_near_the_writers() {
     let question = ask("6a-leader-placement", 10);
     let places = ["east", "central", "west"];
     let write = |leader, from| question.figures(leader, &format!("write-from-{from}")).mean;
-    // What is left over is the disk's.
+    // The time beyond the network's is spent on the disk.
     let takes = |leader, from, network: f64| within(1.0..5.0, write(leader, from) - network);
     let worst = places.map(|at| places.map(|from| write(at, from)).into_iter().fold(0.0, f64::max));
     question.bears_out(&[

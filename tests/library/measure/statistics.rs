@@ -5,7 +5,7 @@ use raftlab::measure::{Sample, Statistics};
 use raftlab::scenario::Time;
 use serde_json::{Value, json};
 
-/// The first time is that of seed 1.
+/// The statistics of these times, which get the seeds 1, 2 and so on.
 fn statistics(millis: impl IntoIterator<Item = Option<u64>>) -> Value {
     let sample = |(seed, took): (u64, Option<u64>)| Sample {
         took: took.map(Time::from_millis),

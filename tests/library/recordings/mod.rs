@@ -61,7 +61,7 @@ fn is_judged(run: &Run, kind: &str) -> bool {
     run.checkers.skips.iter().all(|skip| skip.kind.to_string() != kind)
 }
 
-/// As `term:leader`, with spaces between.
+/// The elections as `term:leader`, separated by spaces.
 fn leaders(run: &Run) -> String {
     let elections = run.trace.elections().into_iter();
     let each = elections.map(|(term, node)| format!("{term}:{}", run.trace.name(node)));

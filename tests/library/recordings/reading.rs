@@ -83,7 +83,7 @@ fn a_test_s_whole_output_gives_the_same_as_its_events() {
         lines.map(|((it, noise), pre)| format!("{pre}{it} #\r\n{noise}\r\n")).collect();
     let run = play(&[format!("\u{feff}{text}")]);
     assert_eq!(run.checkers.violations, play(&[LOST_WRITE]).checkers.violations);
-    // Threads may print their lines before either prints its line break.
+    // Two threads may both print their events before either prints its line break.
     assert_eq!(leaders(&play(&[LOST_WRITE.replace("}\n", "}")])), "1:n1 2:n3");
 }
 

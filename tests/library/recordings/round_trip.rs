@@ -1,4 +1,4 @@
-//! A run and its recording tell the same.
+//! A run and its recording show the same events.
 
 use super::{is_judged, leaders, notes, play, violated};
 use crate::support::{parsed, scenarios_in};

@@ -25,7 +25,7 @@ fn voter(name: &str, status: ProcessStatus, setup: Value) -> Node {
     Node { name: name.into(), votes: Some(true), status, setup }
 }
 
-/// It goes through its bytes, as one that was kept does.
+/// Builds a recording, and passes it through its bytes, as if it had been saved and opened.
 fn recording(system: &str, nodes: &[Node], leadership: Leadership) -> Rc<Recording> {
     let mut builder = Builder::new(system, Medium::Logs);
     let (mut voters, mut learners) = (NodeSet::default(), NodeSet::default());
@@ -169,7 +169,7 @@ fn continued_from(files: &[File], at: Option<Time>) -> String {
 
 #[test]
 fn a_survivor_that_stands_in_vain_is_not_given_back_the_peers_that_it_last_heard() {
-    // Swarm logs no lost connection, so only standing and stepping down show that a peer is gone.
+    // Swarm logs no lost connection, so only campaigns and step-downs show that a peer is gone.
     let lines = [
         (0, "raft.node: a1a1a1a1 elected leader b2b2b2b2 at term 4"),
         (20, "a1a1a1a1 became candidate at term 5"),

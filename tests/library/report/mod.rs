@@ -27,7 +27,7 @@ pub use other_logs::invented_logs;
 use raftlab::report::{Certainty, Corrections, Diagnosis, File, Names, Report};
 use std::path::Path;
 
-/// The files in a folder of `tests/report` whose names end so, by name.
+/// The files with this ending in a folder of `tests/report`, sorted by name.
 pub fn files_in(folder: &str, ending: &str) -> Vec<File> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/report").join(folder);
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -61,7 +61,7 @@ fn diagnose(text: &str) -> Diagnosis {
     read_text(text).diagnose(&Corrections::default(), Names::Own).unwrap()
 }
 
-/// Such as `quorum-lost.shown`, best first.
+/// Each cause's label, such as `quorum-lost.shown`, best first.
 fn labels(diagnosis: &Diagnosis) -> Vec<String> {
     let word = |certainty| if certainty == Certainty::Shown { "shown" } else { "possible" };
     diagnosis.causes.iter().map(|cause| format!("{}.{}", cause.id, word(cause.certainty))).collect()

@@ -7,7 +7,7 @@ use raftlab::report::{Spell, Timeline};
 use serde_json::Value;
 use std::ops::Range;
 
-/// Each with the share of its truly led time, in percent, that the logs can show.
+/// Each recorded outage, with how much of the time with a leader its logs must show, in percent.
 pub(super) const OUTAGES: [(&str, i64); 7] = [
     ("all-cut-off", 90),
     ("all-frozen", 90),
@@ -30,7 +30,7 @@ fn millis(time: &str) -> i64 {
     time.parse::<jiff::Timestamp>().unwrap().as_millisecond()
 }
 
-/// In the timeline's milliseconds.
+/// The true outages, in milliseconds from the start of the timeline.
 fn outages(truth: &Value, timeline: &Timeline) -> Vec<Range<i64>> {
     let at = |time: &Value| millis(time.as_str().unwrap()) - millis(&timeline.origin().unwrap());
     truth["outages"].as_array().unwrap().iter().map(|it| at(&it["from"])..at(&it["to"])).collect()
@@ -50,7 +50,7 @@ fn descriptions(timeline: &Timeline) -> Vec<String> {
     timeline.spells.iter().map(|spell| timeline.describe(spell)).collect()
 }
 
-/// All the logs, and then all but one, for each in turn.
+/// The sets of logs to try: all of them, and then each set that lacks one.
 fn selections(files: Vec<File>) -> Vec<Vec<File>> {
     let without = |left: usize| [&files[..left], &files[left + 1..]].concat();
     [files.clone()].into_iter().chain((0..files.len()).map(without)).collect()

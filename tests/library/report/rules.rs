@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 pub(super) struct Printed {
     pub paste: File,
     pub cause: Cause,
-    /// The fix is the first, and its alternatives follow.
+    /// Which of the cause's plans this is. 0 is the fix, and its alternatives follow.
     place: usize,
     pub deployment: Deployment,
 }
@@ -61,7 +61,7 @@ impl Printed {
     }
 }
 
-/// Holds `rule` against each step that `concerns` picks, of which there must be some.
+/// Checks `rule` on each step that `concerns` picks, and fails if it picks none.
 fn each_step(concerns: impl Fn(&Printed, &Step) -> bool, rule: impl Fn(&Printed, usize) -> bool) {
     let (mut count, mut broken, mut seen) = (0, Vec::new(), BTreeSet::new());
     for plan in PLANS.iter() {
@@ -214,7 +214,7 @@ fn every_step_may_be_run_again() {
             continue;
         }
         let (steps, checks) = scenario.split_once("\nsay \"The result is checked.").unwrap();
-        // What stands for work by hand is left out.
+        // Steps that stand for work by hand are not repeated.
         let again = steps.split("\nsay \"Step ").skip(1).filter_map(|step| {
             let start = step.find("% (\n>   set -eu")?;
             Some(format!("{}\n", &step[step[..start].rfind('\n')?..]))
@@ -234,7 +234,8 @@ fn a_supervisor_that_owns_the_membership_is_not_gone_behind() {
         |plan, index| {
             let words = [" member add ", "nohup etcd", " etcd --name", "--initial-cluster-state"];
             let Step { commands, instruction, .. } = &plan.steps()[index];
-            // Advice in words cites no manual, and its only commands are the first and last look.
+            // A plan that only gives advice cites no manual, and has commands only in its first and
+            // last checks.
             let only_looks = index == 0
                 || commands.is_empty()
                 || instruction.starts_with("Check that every voter");

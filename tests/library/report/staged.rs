@@ -92,7 +92,8 @@ impl Fault {
         parts
     }
 
-    /// Goes on from the first backup, whose verification fails, as a careless operator would.
+    /// Runs the steps from the first backup on, as a careless operator would, although that backup
+    /// fails.
     fn without_backup(&self) -> String {
         let parts = self.parts();
         let is_backup = |step: &Step| step.instruction.contains("BACKUP_DIR");

@@ -49,7 +49,8 @@ fn no_fix_for_a_plain_cluster_is_refused_at_the_terminal() {
     let (mut refusals, mut seen) = (Vec::new(), BTreeSet::new());
     for plan in rules::PLANS.iter().filter(|plan| plan.deployment == Deployment::Plain) {
         let (cause, fix) = (&plan.cause, plan.fix());
-        // Texts of one length differ in their values, if at all.
+        // Fixes of one cause with the same number of lines differ only in their values, so one is
+        // enough.
         let shape = (&cause.id, fix.commands.lines().count());
         if cause.reproduction.scenario.is_empty() || !seen.insert(shape) {
             continue;

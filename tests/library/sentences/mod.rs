@@ -1,4 +1,4 @@
-//! The status and the story say only what the engine bears out.
+//! The status and the story claim only what really happens in the run.
 
 mod examples;
 mod random;

@@ -223,7 +223,7 @@ pub fn extended(mut run: Run, longer: &str) -> Option<Run> {
     run.finish().reached_last_line().then_some(run)
 }
 
-/// `SENTENCE_RUNS` and `SENTENCE_SEED` ask for more runs, or for others.
+/// The seeds to run. `SENTENCE_RUNS` sets how many, and `SENTENCE_SEED` the first.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
     let first = number("SENTENCE_SEED").unwrap_or(1);

@@ -44,7 +44,8 @@ impl Evidence<'_> {
         })
     }
 
-    /// etcd's model words raft-rs's lines anew, so there this holds of any text.
+    /// Whether the subject logs this text now. It is always true for etcd, whose model rewords
+    /// raft-rs's lines.
     fn logs(&self, text: &str) -> bool {
         self.before.has_servers()
             || self.rest_of_instant().any(|event| {

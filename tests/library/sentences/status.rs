@@ -1,4 +1,4 @@
-//! What the status promises of a write is tried with one.
+//! Checks what the status predicts for a write, by making one.
 
 use super::random;
 use raftlab::run::Run;
@@ -18,7 +18,7 @@ fn fate_of_probe(run: &Run) -> (bool, bool) {
 #[test]
 fn a_probe_write_does_what_the_status_says() {
     let [commits, fails, open] = probe(5_000, random::Extras::default());
-    // A status that never commits itself would pass the probes.
+    // A status that never predicted anything would pass every probe.
     assert!(commits > open && fails > open, "{commits}, {fails} and {open}");
 }
 
@@ -35,7 +35,7 @@ fn probe(runs: u64, extras: random::Extras) -> [u64; 3] {
         let (text, run) = random::run_with(seed, extras);
         let status = run.status().to_string();
         let says = |words: &str| status.to_lowercase().contains(words);
-        // That mistake answers a write before it commits, so its probe is given the time to.
+        // That mistake answers a write before it commits, so the probe waits for the commit.
         let is_hasty = text.contains("apply-uncommitted");
         let wait = if is_hasty {
             format!("wait {}\n", run.trace.settings.request_timeout)

@@ -10,7 +10,7 @@ use raftlab::session::{Landmark, Session};
 
 const START: &str = "raftlab 1\ncluster 5\n\nwait 1.5s\n";
 const TYPOS: &[&str] = &["crsh A", "wait K", "say \"K", "put é", "cluster K"];
-/// These are no mistakes of the text, but they fail the run.
+/// These lines parse, but they fail the run.
 const FAILING: &[&str] = &["wipe A", "expect A is panicked", "await"];
 const SETTINGS: &[(&str, Option<&str>)] = &[
     ("seed", Some("7")),
@@ -280,7 +280,8 @@ impl Model {
         self.seen.push(self.branches.clone());
     }
 
-    /// After a reload, and so before one too.
+    /// Checks that Undo reaches all that was typed. It does so after a reload, which is the harder
+    /// case.
     fn check_reach_of_undo(&self, session: &Session) {
         let mut copy = reopened(&session.work_now());
         assert_eq!(branches(&copy), self.branches);

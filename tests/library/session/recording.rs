@@ -15,7 +15,8 @@ fn leads(node: NodeId, term: u32) -> Fact {
     Fact::State { node, role: Role::Leader, term: Some(term), vote: None, leader: None }
 }
 
-/// a leads term 1 and sends so many messages. After a week it leads term 2, and so does b after two.
+/// A recording in which a leads term 1 and sends this many messages. After one week a leads term 2,
+/// and after two weeks so does b.
 fn three_weeks(messages: u64) -> Rc<Recording> {
     let mut builder = Builder::new("", Medium::Events);
     builder.set_origin(WallClock { micros: 1_709_294_400_000_000, zone: "UTC".to_owned() });
@@ -42,7 +43,7 @@ fn playing(recording: Rc<Recording>) -> Session {
     session
 }
 
-/// Within ten seconds.
+/// Plays for up to ten seconds, and returns why and when playback halted.
 fn next_halt(session: &mut Session, speed: Speed) -> Option<(Halt, Time)> {
     (0..600).find_map(|_| session.play(FRAME, speed)).map(|halt| (halt, session.time()))
 }

@@ -1,4 +1,4 @@
-//! What if: the other run goes through the same, or the comparison says that it does not.
+//! What if: the other run meets the same events, or the comparison says that it does not.
 
 use super::{act, catch_up, opened, seek};
 use crate::support::scenarios_in;
@@ -14,7 +14,7 @@ fn compared(session: &mut Session, key: &str, value: Option<&str>) -> String {
     session.comparison().join("\n")
 }
 
-/// As the Crash button does it, by name.
+/// Crashes the leader by its name, as the Crash button does.
 fn crash_leader(session: &mut Session) -> String {
     let name = session.trace().name(session.state().leader().unwrap()).to_owned();
     act(session, &format!("crash {name}"));

@@ -114,7 +114,8 @@ impl Client<'_, '_> {
         for alarm in self.alarms(operands)?.alarms {
             disarmed.extend(self.request(Request::Alarm(AlarmRequest::Disarm(alarm)))?.alarms);
         }
-        // What it puts together has no header, which its own printer of fields does not expect.
+        // The client builds this reply itself, with no header, and its `fields` printer panics on
+        // that.
         if self.format() == "fields" && !self.has(Change::ClientRestyled) {
             let panic = "panic: runtime error: invalid memory address or nil pointer dereference";
             return Err(self.session.exit(2, panic));

@@ -137,7 +137,7 @@ impl Client<'_, '_> {
             ("table", Output { table: Some((headings, rows)), .. }) => {
                 table::draw(&headings, &rows, self.session.version)
             }
-            // Go keeps JSON safe for a page.
+            // Go's JSON encoder escapes the characters that are special in HTML.
             ("json", Output { json: Some(json), .. }) => {
                 vec![json.replace('&', "\\u0026").replace('<', "\\u003c").replace('>', "\\u003e")]
             }

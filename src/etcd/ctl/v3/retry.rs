@@ -150,7 +150,8 @@ impl Client<'_, '_> {
             ("DeadlineExceeded", format!("latest balancer error: {middle}{why}"))
         };
         match failure {
-            // gRPC gives a dial 20 s, so it has no error to show yet.
+            // gRPC gives a dial 20 s, so a command with a shorter timeout never sees the dial's
+            // error.
             Failure::Dial(why) if go::is_timeout(why) && self.timeout < Duration::from_secs(20) => {
                 self.grpc_status(request, &Failure::Unready)
             }

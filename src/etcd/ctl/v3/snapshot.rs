@@ -105,7 +105,8 @@ impl Client<'_, '_> {
         let database = database.ok_or_else(|| self.error(1, "invalid database"))?;
         self.check_pages(database)?;
         let (keys, live) = (&database.keys, &database.keys.latest().values);
-        // The real hash covers bytes that the model lacks. This one too differs where files do.
+        // The real hash covers bytes that the model lacks. This substitute at least changes with
+        // the keys, the values and the revision.
         let contents: Vec<_> = live.iter().map(|(key, stored)| [key, &stored.value]).collect();
         let hash = Id::of_member(contents.as_flattened(), &keys.revision().to_string()).0 >> 32;
         let revision = database.last_record();

@@ -12,7 +12,7 @@ pub(super) fn draw(headings: &[&str], rows: &[Vec<String>], version: Version) ->
     let limit = if is_restyled { usize::MAX } else { CELL_WIDTH };
     let headings: Vec<_> =
         headings.iter().map(|text| text.to_uppercase().replace('_', " ")).collect();
-    // A cell that was broken keeps the whole width, however short its lines are.
+    // A cell that is wrapped takes the maximum width, however short its lines are.
     let width = |text: &String| {
         let longest_word = text.split(' ').map(|word| word.chars().count()).max();
         text.chars().count().min(limit).max(longest_word.unwrap_or(0))

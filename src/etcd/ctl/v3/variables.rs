@@ -28,7 +28,7 @@ impl Client<'_, '_> {
         let inherited = self.rows.inherited_flags(self.command);
         for (name, value) in &self.line.variables {
             let flag = inherited.iter().find(|flag| variable_for(flag.name) == *name);
-            // Until 3.6 the program has taken this one out before the client looks.
+            // Until 3.6, etcdctl unsets this variable before it checks the others.
             let is_taken = name == "ETCDCTL_API" && !self.has(Change::V2Removed);
             match flag {
                 Some(flag) if self.arguments.value(flag.name).is_some() => {

@@ -120,12 +120,13 @@ impl<'a> Fault<'a> {
         let is_sure = !event.hearsay && !self.is_guess;
         let peers_suffer = case.health.outage.is_some() || !case.health.unreachable.is_empty();
         match link {
-            // Anyone may call on the peer port once.
+            // A single rejected connection may come from a stranger, and not from a member.
             Link::Peer if is_servers && !is_repeated && !peers_suffer => likely_if(stands_alone),
             // A new pod's name resolves a little later than it starts.
             Link::Peer if is_servers && event.record.contains("lookup ") => likely_if(stands_alone),
             Link::Peer | Link::File => Strength::proven_if(is_sure),
-            // A date is the certificate's own. A name or an authority may be the client's mistake.
+            // Expiry is a fault of the certificate itself. A wrong name or authority may be the
+            // client's mistake.
             Link::Client if is_sure && self.refusal.owner == Owner::Dialled => {
                 let has_run_out = certificate_expired::REFUSED.is(&event.what)
                     && !certificate_expired::is_early(event);

@@ -46,7 +46,8 @@ impl<'a> Stage<'a> {
         let named = fault.members.iter().take(count);
         let mut holders: Vec<Machine> = named.map(|&who| script.machine(Some(who))).collect();
         if holders.is_empty() {
-            // On the peer port, the writer is the one member that it is known not to be.
+            // On the peer port the certificate is taken for a peer's, so the line's writer is not
+            // chosen.
             let writer = case.author(fault.refusal.event).filter(|_| link != Link::Peer);
             holders.push(script.machine(writer));
         }

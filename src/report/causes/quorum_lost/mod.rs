@@ -205,7 +205,8 @@ impl<'a> Outage<'a> {
         let is_said = |line: &Origin| case.facts.claims.iter().any(|claim| claim.origin == *line);
         let lines: Vec<Origin> = self.down.iter().map(|who| health.down[who]).collect();
         let is_by_account = lines.iter().filter(|line| !is_said(line)).count() < too_many;
-        // Whoever stopped every member has started some again, or there would be no log.
+        // If every member is said to have been stopped, some must have been started again, or there
+        // would be no log.
         let may_be_back = case.claim(|kind| kind == ClaimKind::Back).is_some()
             || case.voters.is_some_and(|voters| case.count_down() >= voters);
         // A firewall refuses connections too, and so does a member that other trouble keeps

@@ -39,7 +39,7 @@ pub(super) fn script<'a>(case: &'a Case<'a>, sign: Option<&Event>, missing: &[Wh
     script.line("expect not exit 0");
     script.health(&survivor);
 
-    // Whoever saw the outage may have stopped since.
+    // The member that logged the outage may have stopped since.
     let is_down = |it: &&Machine| it.who.is_some_and(|who| case.health.down.contains_key(&who));
     let starts = up.iter().filter(is_down).chain(&down).cloned().map(Action::Start);
     let look = Look::Log { on: survivor, words: "is starting a new election".into() };

@@ -10,7 +10,8 @@ use crate::report::url::Url;
 pub(super) const MESSAGES: &[Message] = &[
     (" became active", |h| Some(What::PeerActive { peer: subject(h)? })),
     (" became inactive", |h| Some(What::PeerInactive { peer: subject(h)? })),
-    // A reader is the end that dials. A writer shows only that the peer can reach this member.
+    // Only a stream's reader dials, so only its line shows that the peer is reachable. A writer's
+    // shows just that the peer can reach this member.
     ("established a TCP streaming connection with peer {} (stream", |h| Some(What::PeerActive { peer: h.id(0).filter(|_| h.rest().contains(" reader)"))? })),
     ("established TCP streaming connection with remote peer", |h| Some(What::PeerActive { peer: h.field("stream-reader-type").and(h.field_id("remote-peer-id"))? })),
     ("failed to write {} on pipeline", |h| unreachable(h, Some(h.id(0)?))),

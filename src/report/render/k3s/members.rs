@@ -131,7 +131,7 @@ impl Rancher {
         };
         let stopping = self.about_stopping();
         let instruction = format!("Stop {first}, copy its data, and verify the copy.{stopping}");
-        // Nothing is stopped before it is known that there is something to go on from.
+        // Nothing is stopped until the snapshot or the log to recover from is known to exist.
         let source = match &snapshot {
             Some(file) => format!("[ -s {file} ] || fail 'the snapshot is missing.'"),
             None => REQUIRE_LOG.to_owned(),

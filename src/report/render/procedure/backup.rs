@@ -44,7 +44,8 @@ impl Procedure<'_> {
         }
         let task = self.task(on, instruction);
         let save = self.host.save_snapshot(self.job, on, &self.via);
-        // `snapshot save` would wait for ever.
+        // The member is checked first, since `snapshot save` would wait for ever if it does not
+        // serve.
         let save = format!(
             "serves \"$via\" || fail \"$via does not serve.\"\nrequire_room \"$backups\"\n{save}"
         );

@@ -208,7 +208,8 @@ impl Procedure<'_> {
         self.starting(member, &instruction, &start, |it, task| {
             let task = it.with_row(task, member).run(it.skip_if_healed(member));
             let mut task = task.run(it.require_backup(member));
-            // etcd would make a directory in the wrong place, and later start on the usual one.
+            // With a wrong path, etcd would create its data there, and later restart on its usual
+            // directory.
             if job.script.has_had_data(member) && !it.host.is_data_dir_certain(job, member) {
                 task = task.run(it.require_data_dir(member));
             }
@@ -237,7 +238,8 @@ impl Procedure<'_> {
             r#"{n = $3; if (n == "") n = $1; "#,
             r#"gsub(",", "," n "=", $4); printf "%s=%s,", n, $4}"#
         );
-        // A voter that is added and cannot start counts against the quorum.
+        // Without learners, the edits are checked before the add, since a voter that cannot start
+        // counts against the quorum.
         let edits =
             if self.job.has_learners() { String::new() } else { self.host.require_edits(start) };
         let edits = format!("\n{edits}");

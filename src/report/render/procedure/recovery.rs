@@ -89,7 +89,8 @@ impl Procedure<'_> {
         );
         self.starting(survivor, &instruction, &usual, |it, task| {
             let (stop, start) = (it.stop(survivor), it.host.start(job, survivor, &forced));
-            // Whatever comes of it, the flag must not stay.
+            // The step goes on even if the member does not serve, because the flag must be taken
+            // out.
             let wait = format!("retry serves {} || true", job.client(survivor));
             let backup = it.require_backup(survivor);
             let lines = [&*working, &backup, &silence, has_log, &stop, &start, &wait];

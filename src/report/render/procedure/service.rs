@@ -103,7 +103,8 @@ impl Procedure<'_> {
         if is_up {
             self.back_up(member);
         }
-        // Such a change is for a first start, so there is no data yet.
+        // A new data directory or initial cluster means a first start, so the member has no data
+        // yet.
         start.has_data &= !is_moved && !names.contains(&"`initial-cluster`".to_owned());
         let verb = if self.up.contains(member) { "Restart" } else { "Start" };
         let mut instruction = match &names[..] {

@@ -48,7 +48,8 @@ impl Steps<'_> {
 
     pub(super) fn outside(&mut self, step: &Outside) {
         let mut task = super::outside(self.job, step);
-        // Such a check is for a host's shell, and these members have none.
+        // A health check is used if the step has no check, or if the members have no shell to run
+        // it in.
         if self.supervisor.workstation().is_some() || step.check.is_none() {
             task = self.with_health_check(self.task(&step.on, &step.instruction));
         }

@@ -80,8 +80,8 @@ fn sample(texts: BTreeSet<&str>) -> Vec<&str> {
 fn shellcheck_passes_on_every_deployments_text() {
     let drilled = Deployment::ALL.into_iter().flat_map(|(it, ..)| fixes(it)).map(|(_, fix)| fix);
     let fixes: Vec<Rendered> = drilled.chain(fixes_of_pastes()).collect();
-    // A step goes alone, so that it cannot use what another defines. shellcheck is slow, so it gets
-    // only a sample.
+    // Each step is checked alone, so that it cannot rely on what another defines. shellcheck is
+    // slow, so it gets only a sample.
     let steps = fixes.iter().flat_map(|fix| &fix.steps);
     let steps = steps.flat_map(|step| [&*step.commands, &step.check]);
     let texts = sample(steps.chain(fixes.iter().map(|fix| &*fix.commands)).collect());

@@ -89,7 +89,8 @@ fn add_leaders(log: &mut Log, news: Vec<Observation>, timeout: Micros) {
     let (first, last) = (own.first().and_then(|it| it.time), own.last().and_then(|it| it.time));
     let covered = first..=last.map(|last| last + TIMEOUTS_TO_NOTICE * timeout);
     let placed = news.into_iter().filter(|it| covered.contains(&it.time)).map(|observation| {
-        // Its own line may be a moment later, by its clock.
+        // By its own clock, the follower may log that it follows a moment later. The news goes
+        // after that line.
         let later = &own[own.partition_point(|it| it.time < observation.time)..];
         let soon = later
             .iter()

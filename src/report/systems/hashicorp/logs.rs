@@ -89,7 +89,8 @@ impl Reader {
         let mut signed: Vec<BTreeMap<Origin, Mention>> = vec![BTreeMap::new(); streams.len()];
         let mut of_sequence: BTreeMap<usize, BTreeSet<Mention>> = BTreeMap::new();
         for &(stream, origin, mention) in &self.signatures {
-            // By the end of its stream, the ID behind an address is most likely to have been given.
+            // The address is resolved as of the stream's end, when its ID is most likely to be
+            // known.
             let end = streams[stream].observations.last().and_then(|last| last.time);
             let server = self.servers.resolve(mention, end);
             signed[stream].insert(origin, server);
@@ -155,7 +156,8 @@ impl Reader {
             by_writer.keys().flatten().copied().take(REPORT_MEMBERS).collect();
         for observation in by_writer.values().flatten() {
             for &mut server in peers_in(&mut observation.seen.clone()) {
-                // A name that no line ties to an address would only repeat some server.
+                // A name that no line ties to an address is probably a server that is listed
+                // already.
                 if server == WRITER || self.servers.is_name(server) || servers.contains(&server) {
                     continue;
                 }

@@ -244,7 +244,7 @@ impl Reader {
             let voters = addresses.map(|it| self.servers.word(it)).collect::<Option<_>>()?;
             Some(Seen::Configuration { voters, learners: Vec::new() })
         } else if let Some(rest) = record.after("new leader elected") {
-            // It comes by gossip, which repeats old news to whoever joins.
+            // This line comes by gossip, which repeats old events to a server that has just joined.
             let is_fresh =
                 record.time.zip(process.joined).is_none_or(|(now, then)| now - then > SECOND);
             let name = record.field(&["payload"]).unwrap_or(rest.trim_start_matches(':').trim());

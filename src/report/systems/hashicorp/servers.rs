@@ -88,7 +88,7 @@ impl Servers {
         if text.starts_with('{') || text.starts_with("\"Suffrage") {
             return self.listed(text, time).first().map(|(server, _)| *server);
         }
-        // Nomad's JSON takes an address apart.
+        // Nomad's JSON gives an address's IP and port as separate fields.
         if let Some((ip, port)) = json_field(text, "IP").zip(json_field(text, "Port")) {
             let ip = if ip.contains(':') { format!("[{ip}]") } else { ip.to_owned() };
             return self.word(&format!("{ip}:{port}"));

@@ -132,7 +132,8 @@ impl Cluster {
                 self.stores_of_stream.entry(stream).or_default().insert(store);
             }
         }
-        // No store has two peers of a region at once, so such a stream is of several stores.
+        // A store never has two peers of one region at once, so a stream that does mixes several
+        // stores.
         let mixed: BTreeSet<usize> = self.groups.values().flat_map(Group::mixed_streams).collect();
         self.stores_of_stream.retain(|stream, stores| stores.len() > 1 || !mixed.contains(stream));
         for (peer, stream) in lines() {

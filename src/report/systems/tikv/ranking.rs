@@ -61,8 +61,8 @@ impl Trouble {
         let (mut transferee, mut pre_candidates) = (None, Vec::new());
         for GroupLine { writer, observation, .. } in lines {
             let (now, seen) = (observation.time.unwrap_or(0), &observation.seen);
-            // A peer without a leader stands every one to two timeouts. If it has stopped, it has
-            // found one, or its log has a gap.
+            // A peer without a leader campaigns every one to two timeouts. If it stops, it has
+            // found a leader, or its log has a gap.
             if let Some(old) = search.take_if(|it| now - it.to > 3 * timeout) {
                 trouble.end(&old, old.to);
             }
@@ -93,7 +93,7 @@ impl Trouble {
                         trouble.elections += 1;
                     }
                 }
-                // A peer that is removed without being told stands until it is destroyed.
+                // A peer that is removed without being told campaigns until it is destroyed.
                 Seen::Exited { .. } => {
                     search.iter_mut().for_each(|it| it.peers.retain(|peer| peer != writer));
                     search.take_if(|search| search.peers.is_empty());
@@ -104,7 +104,7 @@ impl Trouble {
                 _ => {}
             }
         }
-        // One round proves little: a peer that wakes may stand once, and then hear its leader.
+        // One round proves little: a peer that wakes may campaign once, and then hear its leader.
         let is_lasting = |search: &Search| search.rounds > 1 || trouble.is_leader_missing;
         trouble.unresolved = search.filter(is_lasting).map(|it| (it.to - it.from, it.rounds));
         trouble

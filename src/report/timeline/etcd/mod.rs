@@ -82,7 +82,8 @@ fn authored_streams<'a>(case: &Case<'a>) -> Vec<Vec<(Author, &'a Event)>> {
     let is_own = |what: &What| !what.is_a_clients() || matches!(what, What::Exited { .. });
     for event in case.all(is_own).filter(|event| !event.hearsay).rev() {
         let stream: &mut Vec<(Author, &Event)> = &mut streams[event.stream];
-        // A new process may be another member, and says which only later.
+        // A new process may be another member, so its first lines get the author of the line that
+        // follows them.
         let next = stream.last().filter(|_| is_preamble(event)).map(|(author, _)| *author);
         stream
             .push((next.unwrap_or_else(|| case.cluster.author(event).ok_or(event.stream)), event));
