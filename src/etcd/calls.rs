@@ -20,8 +20,8 @@ const PARTIAL_READS: &str = "A read with a limit or a filter, or one that only c
 const PREVIOUS_VALUES: &str =
     "A put with --prev-kv was judged as a write. The old value that it returned was not checked.";
 
-/// Records a request from `etcdctl` as a call, if it is about keys. Otherwise records that the
-/// checkers do not judge it.
+/// Records a request from `etcdctl` as a call, if it is about keys. If the checkers cannot judge
+/// such a request, it records why instead.
 pub(super) fn open_call(world: &mut World, node: NodeId, request: &Request) -> Option<CallId> {
     let mut skip = |reason: &str| {
         world.record(Event::Unjudged { scope: Scope::Request, reason: reason.to_owned() });

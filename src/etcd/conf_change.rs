@@ -13,7 +13,8 @@ use raftlab_sim::world::World;
 /// A member that applies its own removal lingers, so that its last messages get out.
 const LINGER: Time = Time::from_secs(1);
 
-/// The matching Raft configuration change. A new peer URL needs none.
+/// The matching change to raft-rs's configuration. `None` for a new peer URL, which changes no
+/// voter or learner.
 fn raft_change(change: &Reconfiguration) -> Option<(u64, ConfChangeType)> {
     let change_type = match change {
         Reconfiguration::Add(member) if member.is_learner => ConfChangeType::AddLearnerNode,

@@ -24,7 +24,8 @@ pub(crate) struct Wal {
     /// `None` while a node's disk holds it.
     pub(super) volume: Option<Volume>,
     pub damage: Option<WalDamage>,
-    /// The entries that this log never held, because a leader's snapshot replaced them.
+    /// The entries that this log never held, because the latest snapshot from a leader replaced
+    /// them.
     pub gap: Option<Range<u64>>,
 }
 

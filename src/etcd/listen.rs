@@ -98,7 +98,8 @@ impl Etcd {
         self.bind_error(host, url, &busy).map_or(Ok(()), Err)
     }
 
-    /// Ends a process that has set up its log but cannot create its server. Returns whether it did.
+    /// Ends a process that has its write-ahead log but cannot create its server. Returns whether it
+    /// did.
     pub(super) fn refuse_services(&mut self, world: &mut World, node: NodeId) -> bool {
         self.set_log_clock(world, node);
         let Some(process) = self.processes.get_mut(&node) else { return true };

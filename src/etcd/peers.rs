@@ -24,8 +24,10 @@ pub(super) struct Peer {
     pub active_since: Option<Time>,
     pub streams: Streams,
     next_dial: Time,
-    /// Whether the current loss of contact, or cluster ID mismatch, has been reported already.
+    /// Whether a failed dial needs no log line, as the loss of contact has been logged or the peer
+    /// is new.
     is_reported: bool,
+    /// Whether the story has explained its cluster ID mismatch.
     is_explained: bool,
     pub next_probe: Time,
     pub has_passed_probe: bool,
@@ -151,7 +153,8 @@ impl Etcd {
         self.report_undiallable(world, node);
     }
 
-    /// Handles the streams of a peer that has exited. Its sockets close, which is noticed at once.
+    /// Checks each active peer now. One that has exited has closed its sockets, which is noticed at
+    /// once.
     pub(super) fn note_closed_streams(&mut self, world: &mut World, node: NodeId) {
         let active = self.at(node).peers.iter().filter(|(_, peer)| peer.active_since.is_some());
         for id in active.map(|(id, _)| *id).collect::<Vec<_>>() {

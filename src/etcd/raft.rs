@@ -49,7 +49,8 @@ pub(super) struct RaftStatus {
     pub term: u64,
     pub leader: Option<u64>,
     pub is_follower: bool,
-    /// Whether raft-rs would accept a proposal or a read now.
+    /// Whether a proposal or a read can be sent now: the node knows a leader, or is one that is
+    /// ready.
     pub takes_requests: bool,
     pub commit: u64,
     pub applied: u64,
@@ -330,7 +331,8 @@ impl Etcd {
         });
     }
 
-    /// Takes a snapshot. If the log is to be compacted, `keep` is how many entries stay in it.
+    /// Takes a snapshot. If the log is to be compacted, `keep` is how many of the entries that the
+    /// snapshot covers stay in it.
     pub(super) fn take_snapshot(&mut self, world: &mut World, node: NodeId, keep: Option<u64>) {
         let process = self.at(node);
         if let Some(replica) = &mut process.replica {

@@ -21,7 +21,7 @@ pub(super) struct Slot {
     pub command: Vec<String>,
     /// The peer URL that the node was created for, or was last started with.
     url: Option<Url>,
-    /// The node that each member ID stood for in its latest process.
+    /// Which node each member ID stood for, as the latest process on this node saw it.
     pub ids: Ids,
 }
 

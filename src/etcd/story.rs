@@ -163,8 +163,8 @@ fn outline(text: &str) -> String {
     gist(&lines.collect::<Vec<_>>().join(" "))
 }
 
-/// Shortens a long message to its start and its end, where etcd puts the point, and drops any dump
-/// in braces.
+/// Shortens a long message to its start and its end, where etcd puts the point, and drops a long
+/// dump in braces.
 pub fn gist(text: &str) -> String {
     const CHARS: usize = 60;
     let dump =

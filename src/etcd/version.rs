@@ -138,8 +138,8 @@ pub(crate) enum Change {
 }
 
 impl Change {
-    /// The first release with this change, for each minor version that got it. All later minor
-    /// versions have it too.
+    /// The first release with this change, for each minor version that got it. Every minor version
+    /// after the last of these has it too.
     fn since(self) -> &'static [Version] {
         use Change::*;
         match self {

@@ -58,7 +58,7 @@ impl Values {
         Ok(literals::show_duration(nanos))
     }
 
-    /// The checks that the server makes after it has set up its log.
+    /// The checks that the server makes after it has created or opened its write-ahead log.
     pub(crate) fn check_services(&self, host: &Surroundings, log: &mut Log) -> Result<(), String> {
         self.check_token(host, log).inspect_err(|error| log.no_token_provider(error))?;
         if let Some(cost) = self.integer("bcrypt-cost").filter(|cost| !(4..=31).contains(cost)) {

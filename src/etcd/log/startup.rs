@@ -177,8 +177,7 @@ impl Log {
         self.exit(1, error)
     }
 
-    /// Logs that the model cannot run this process. It is the only line that real etcd does not
-    /// print.
+    /// Logs that the model cannot run this process. Real etcd has no such line.
     pub(crate) fn unsupported(&mut self, why: &str) -> u8 {
         let text = format!("raftlab: {why}");
         self.lines.push((Fatal, text.clone()));

@@ -140,7 +140,7 @@ impl Etcd {
         }
     }
 
-    /// Closes all the streams of a process that is ending.
+    /// Ends the stalled streams to and from a process that is exiting.
     pub(super) fn close_streams_of(&mut self, world: &mut World, node: NodeId) {
         let why = format!("{}'s process has ended", world.name(node));
         for ends @ (from, to) in self.stalls.keys().copied().collect::<Vec<_>>() {

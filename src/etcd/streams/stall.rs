@@ -40,7 +40,8 @@ impl Stall {
         }
     }
 
-    /// Schedules the next try. Each wait is as long as all the earlier ones together.
+    /// Schedules the next try. Each wait is as long as all the earlier ones together, up to a
+    /// limit.
     pub(super) fn back_off(&mut self) {
         self.next_try = self.next_try + (self.next_try - self.since).min(LONGEST_TIMEOUT);
     }

@@ -41,7 +41,7 @@ pub(crate) enum Loss {
     Crashed,
     /// The peer has closed them in good order.
     Closed,
-    /// The peer closed a stream while this member could not be reached.
+    /// The peer dropped a stream after a timeout, while this member was paused or cut off.
     Reset,
     ReadTimeout,
     KeepAlive,

@@ -157,8 +157,8 @@ impl Etcd {
         Ok(KeyPair { cert_file, key_file })
     }
 
-    /// Opens the client port of a member that has just published itself. It exits if a file is
-    /// missing.
+    /// Opens the client port of a member that has just published itself. It exits if its TLS files
+    /// for clients could not be loaded.
     pub(crate) fn begin_client_tls(&mut self, world: &mut World, node: NodeId) {
         if let Some(error) = self.at(node).tls.client_error.take() {
             return self.fail_to_serve(world, node, &error);

@@ -19,7 +19,8 @@ const LONGEST_YEARS: u64 = 100;
 pub struct Order {
     /// The path of both files, without its ending.
     pub name: String,
-    /// The path of the signing authority's files. With `None`, a new authority is made.
+    /// The path of the signing authority's files, without their ending. With `None`, a new
+    /// authority is made.
     pub authority: Option<String>,
     /// Each gets a certificate of its own, and a copy of the authority's. Empty means this host.
     pub hosts: Vec<String>,

@@ -160,7 +160,8 @@ const OUTAGE: Symptom = Symptom::new(&[
     "power|electricity|battery",
     "out|outage*|loss|lost|fail*|cut|cycle*|unplug*|went off|died|down",
 ]]);
-/// The reporter mentions the commonest cause of a damaged file, such as a power cut.
+/// The reporter says that etcd does not start after a power cut or an unclean shutdown, which is
+/// the commonest cause of a damaged file.
 const AFTER_OUTAGE: Symptom = Symptom::new(&["power", "unclean", "hard re", "abrupt", "blackout"])
     .only_if(|text| {
         static NO_START: Pattern = Pattern::new(

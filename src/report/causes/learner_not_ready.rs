@@ -56,7 +56,8 @@ pub(super) fn is_waiting(what: &What) -> bool {
         || NOT_PROMOTED.is(what)
 }
 
-/// How long promotions must fail before that counts. Refusals are normal in a join's first seconds.
+/// How long refusals must last to prove that a learner is stuck. They are normal in a join's first
+/// seconds.
 const PATIENCE: i64 = 20 * SECOND;
 
 fn find<'a>(case: &'a Case<'a>) -> Option<Finding> {

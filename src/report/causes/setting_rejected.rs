@@ -40,7 +40,8 @@ const NO_PASSWORD: Symptom =
 const BAD_URLS: [&str; 3] =
     ["expected IP in URL for binding", "URL scheme must be ", "URL address does not have the form"];
 
-/// Errors about an unknown flag. Any Go program may print the first, and etcdctl the second too.
+/// The error about an unknown flag, which any Go program may print. The next symptom's may come
+/// from etcdctl too.
 const UNKNOWN: Symptom =
     Symptom::new(&["flag provided but not defined"]).said_by(Voice::Anyone).with_record().rival();
 const TWICE: Symptom = Symptom::new(&["conflicting environment variable"])

@@ -171,7 +171,7 @@ pub(super) enum Extent {
 }
 
 impl Extent {
-    /// The extent of the fault, by the logs or by a reporter who says that no member starts.
+    /// `EveryMember` if the reporter says that no member starts, and otherwise `Reported`.
     pub(super) fn of(case: &Case<'_>) -> Self {
         static ALL_FAIL: Pattern = Pattern::new(
             r"(?x) \bnone\ of\ .{0,50}\b(?:start|come|came|boot|run|work)

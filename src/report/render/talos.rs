@@ -31,7 +31,8 @@ const WIPE: &str = r#"wipe() {
 const ABOUT_WIPING: &str = "Unless etcd has a partition of its own, this erases EPHEMERAL for \
                             good, with all that pods keep under `/var`. Move such volumes first.";
 
-/// Copies the node's data. The original is about to be erased, so it is read again and compared.
+/// Copies the node's data. The original is about to be erased, so its database is read again and
+/// compared with the copy.
 const COPY: &str = r#"talosctl -n "$own" copy /var/lib/etcd "$dir/etcd"
 [ -s "$dir/etcd/member/snap/db" ] || fail 'the copy has no database.'
 talosctl -n "$own" read /var/lib/etcd/member/snap/db | cmp - "$dir/etcd/member/snap/db" ||

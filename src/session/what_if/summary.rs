@@ -1,4 +1,5 @@
-//! Says how the two runs differ. It compares their downtimes only if both ran the same statements.
+//! Says how the two runs differ. It compares their downtimes only if both ran the same statements,
+//! and each fault hit the leader in both runs or in neither.
 
 use super::WhatIf;
 use crate::run::Run;

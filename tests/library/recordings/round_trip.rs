@@ -1,4 +1,4 @@
-//! A run and its recording show the same events.
+//! A run and its recording agree on the leaders, the logs and the violations.
 
 use super::{is_judged, leaders, notes, play, violated};
 use crate::support::{parsed, scenarios_in};

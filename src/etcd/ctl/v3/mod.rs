@@ -123,7 +123,8 @@ impl<'s> Client<'s, '_> {
         self.repeat_complaint(complaint)
     }
 
-    /// Prints the argument parser's error a second time, as the real program does.
+    /// Exits over the argument parser's error, which the real program prints a second time. From
+    /// 3.6 only etcdutl does.
     fn repeat_complaint(&mut self, complaint: &str) -> Stop {
         if self.has(Change::ClientTidied) && !self.is_etcdutl() {
             return Stop::Exit(1);

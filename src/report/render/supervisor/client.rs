@@ -31,7 +31,7 @@ pub(crate) trait Client {
     /// Whether the member at `$1` leads.
     fn leads(&self) -> &'static str;
 
-    /// Compacts the history, or `None` if this client cannot.
+    /// The commands that compact the history, or `None` if this client has none.
     fn compact(&self) -> Option<&'static str>;
 
     fn defragment(&self, endpoint: &str) -> String;

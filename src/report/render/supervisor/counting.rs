@@ -23,8 +23,8 @@ pub(super) const SPARE: &str = r#"spare_one() {
     fail 'too few voters are healthy for the cluster to do without one.'
 }"#;
 
-/// Requires a majority without the member. A member that does not answer still counts as a voter,
-/// so those that do answer must be enough.
+/// Requires a majority without the member. It may be voting even if it does not answer, so the
+/// members that do answer must be a majority by themselves.
 pub(super) const REQUIRE_MAJORITY_WITHOUT: &str = r#"if [ -n "$url" ] && serves "$url"; then
   spare_one
 elif ! count_voters || [ "$healthy" -le $((voters / 2)) ]; then

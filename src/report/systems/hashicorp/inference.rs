@@ -39,7 +39,8 @@ fn find_stalls(log: &mut Log, timeout: Micros) {
     }
 }
 
-/// Adds the term to lines that lack it. Only the winner of an election logs its term.
+/// Adds the term to the lines that name a leader without one. Only the winner of an election logs
+/// its term.
 fn add_terms(logs: &mut [Log]) {
     let mut wins: BTreeMap<(Peer, Micros), u64> = BTreeMap::new();
     for observation in logs.iter().flat_map(|log| &log.observations) {

@@ -129,7 +129,7 @@ impl Reader {
     }
 
     /// Guesses the writer of a stream in which no line names it: the server whose name or ID is the
-    /// stream's label. A writer that wins an election always counts as a server.
+    /// stream's label. Failing that, a writer that wins an election becomes a new server.
     fn guess(
         &mut self,
         label: &str,

@@ -98,7 +98,7 @@ impl Servers {
     }
 
     /// Resolves a mention to the server's ID at that time or, if no line gives that, to the best
-    /// name known.
+    /// address or name known.
     pub(super) fn resolve(&self, mut mention: Mention, time: Option<Micros>) -> Mention {
         while let Some(ties) = self.ties.get(&mention) {
             let tie = ties.range(..=time).next_back().or_else(|| ties.iter().next());
