@@ -1,4 +1,4 @@
-// How long 1,000 failovers take in the Measure view. It needs the site that scripts/build leaves.
+// Times 1,000 failovers in the Measure view. Run scripts/build first.
 
 import assert from "node:assert/strict";
 import { Lab, launch, packed, serve } from "../tests/browser/support.mjs";
@@ -7,7 +7,8 @@ import { FAILOVERS as RUNS, failovers } from "./workload.mjs";
 const ROUNDS = 5;
 
 /**
- * Runs in the page: from the click to the frame after the last run. Each click starts new workers.
+ * Runs in the page, and times from the click to the frame after the last run. Each click starts new
+ * workers.
  * @returns {Promise<{ seconds: number, longestFrameMs: number }>}
  */
 async function measure() {

@@ -1,4 +1,4 @@
-// The engine against the baseline, natively, in processor time.
+// Compares the processor time of the engine with that of bare raft-rs, in a native build.
 
 import { timed } from "./timed.mjs";
 import { compare, FAILOVERS, failovers, HOUR_SECONDS, quantile, SWEPT_HOUR, workload } from "./workload.mjs";

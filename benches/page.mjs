@@ -1,4 +1,4 @@
-// The page's figures, from Chromium's own trace of its main thread. Times are processor time.
+// Measures the page's processor time, from Chromium's own trace of its main thread.
 
 import { readFileSync } from "node:fs";
 import { Lab, launch, serve } from "../tests/browser/support.mjs";
@@ -51,7 +51,7 @@ async function anHour() {
   const opening = await traced(() => lab.open(workload(HOUR_SECONDS)));
   console.log(`opening the hour: ${total(opening.tasks)}`);
 
-  // The track runs on past the hour, and to go there would be to simulate more.
+  // The timeline extends past the hour. Stay within the hour, or the page would simulate more.
   const needle = async (key) => {
     await lab.seek(key);
     await page.waitForTimeout(200);
@@ -62,7 +62,7 @@ async function anHour() {
   const scrubbing = await traced(async () => {
     await moveTo(0.5);
     await page.mouse.down();
-    // Far jumps both ways. The browser hands each move to the page as part of a frame.
+    // Jump far in both directions. The browser hands each move to the page as part of a frame.
     for (let jump = 0; jump < 200; jump++) await moveTo((jump * 0.618) % 1);
     await page.mouse.up();
   });

@@ -63,7 +63,7 @@ function events(round) {
 }
 
 /**
- * Returns the files' paths.
+ * Writes files of about this size in total, and returns their paths.
  * @param {string} folder
  * @param {Round} make
  * @param {number} megabytes
@@ -98,7 +98,7 @@ const [folder, server] = [mkdtempSync(join(tmpdir(), "raftlab-bench-")), await s
 for (const make of [logs, events]) {
   for (const megabytes of given.length ? given : [10, 100]) {
     const paths = write(folder, make, megabytes);
-    // A browser for each, since a process remembers its peak.
+    // Each case gets a new browser, because a process's peak memory never goes down.
     const browser = await launch();
     const page = await browser.newPage({ serviceWorkers: "block" });
     page.setDefaultTimeout(0);

@@ -1,4 +1,4 @@
-// Opens 10 MB and 100 MB of events and of logs, natively, in processor time.
+// Measures the processor time of opening 10 MB and 100 MB of events and of logs, in a native build.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -11,7 +11,7 @@ const MEGABYTE = 1_000_000;
 const recorded = execFileSync(program, ["record"], { input: workload(HOUR_SECONDS), encoding: "utf8", maxBuffer: 2 ** 29 });
 
 /**
- * The lines of the workload's recording that fit.
+ * The first lines of the workload's recording, up to this size.
  * @param {number} bytes
  */
 function events(bytes) {
@@ -19,7 +19,8 @@ function events(bytes) {
 }
 
 /**
- * The same in one file for each node. The clocks are a second apart, which leaves the lines about as long.
+ * The same events, in one file for each node. The clocks are a second apart, which hardly changes
+ * the length of the lines.
  * @param {number} bytes
  */
 function skewedEvents(bytes) {

@@ -1,4 +1,5 @@
-// Runs a second in the page, with one worker and with two. It needs the site that scripts/build leaves.
+// Measures a search's runs per second in the page, with one worker and with two. Run scripts/build
+// first.
 
 import { Lab, launch, serve } from "../tests/browser/support.mjs";
 
@@ -6,7 +7,7 @@ const RUNS = 5000;
 const ROUNDS = 3;
 
 /**
- * From the click to the verdict, so loading the workers counts.
+ * Times from the click to the verdict, which includes loading the workers.
  * @param {Lab} lab
  * @param {number} workers
  * @returns {Promise<number>}

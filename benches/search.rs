@@ -1,10 +1,11 @@
-//! Runs a second on one core and on two, and what a message costs beside `raftlab run`.
+//! Measures a search's runs per second on one core and on two, and compares its cost per message
+//! with that of `raftlab run`.
 
 use raftlab::search::{Faults, Goal, Ledger, Search, Shard};
 use std::time::{Duration, Instant};
 
 const RUNS: u64 = 2_000;
-/// The quickest of these is the one that other programs disturbed least.
+/// Each timing is repeated this often. The quickest is the one that other programs disturbed least.
 const ROUNDS: usize = 5;
 
 fn quickest(work: impl Fn()) -> Duration {
@@ -36,7 +37,7 @@ fn main() {
         let search = raftlab::search::search(bare, Faults::default()).expect("no line can fail");
         let [one, two] = [1, 2].map(|threads| quickest(|| explore(&search, threads)).as_secs_f64());
 
-        // The very same runs, as `raftlab run` makes them from their text.
+        // For comparison, make the same runs from their text, as `raftlab run` would.
         let texts: Vec<String> =
             (1..=RUNS).map(|run| search.scenario_of(run).to_string()).collect();
         let replay = || -> u64 {

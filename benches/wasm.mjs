@@ -1,4 +1,4 @@
-// The engine against the baseline, in Chromium, in the page thread's processor time.
+// Compares the engine with bare raft-rs in Chromium, by the processor time of the page's thread.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// What every part of the benchmark runs, and how it is told.
+// The workloads that the benchmarks share, and the printing of their results.
 
 export const HOUR_SECONDS = 3600;
 export const FAILOVERS = 1000;
@@ -46,7 +46,7 @@ export function quantile(values, share) {
 /** @typedef {() => Timing | Promise<Timing>} Timed */
 
 /**
- * Runs all of them by turns, so that they meet the same load on the machine, and prints the medians.
+ * Runs the parts by turns, so that they meet the same load on the machine, and prints the medians.
  * @param {{ bare: Timed, recorded: Timed, sweep: Timed, search?: Timed, failovers: Timed }} parts
  * @returns {Promise<number>} The seconds that the recorded run takes.
  */

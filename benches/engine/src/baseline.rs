@@ -1,4 +1,4 @@
-//! The floor: the workload on bare raft-rs, with no trace, disk, state machine or checks.
+//! The baseline: the same workload on bare raft-rs, with no trace, disk, state machine or checks.
 
 use raft::prelude::{Config, Message, RawNode};
 use raft::{StateRole, storage::MemStorage};
@@ -99,7 +99,7 @@ fn below(random: &mut Pcg32, bound: u64) -> u64 {
     (u64::from(random.next_u32()) * bound) >> 32
 }
 
-/// Each node in turn, for 10 s of every 20.
+/// The node that is cut off at this time. Each takes its turn, for 10 s of every 20.
 fn isolated(time_ms: u64) -> Option<u64> {
     (time_ms % 20_000 < 10_000).then_some(time_ms / 20_000 % NODES + 1)
 }

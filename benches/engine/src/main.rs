@@ -20,7 +20,7 @@ pub fn product(scenario: &str) -> u32 {
     outcome.messages as u32
 }
 
-/// All the runs of an experiment and their statistics, on one thread.
+/// Makes all the runs of an experiment and computes their statistics, on one thread.
 #[cfg_attr(target_arch = "wasm32", wasm_bindgen)]
 pub fn sweep(scenario: &str) -> u32 {
     let experiment = Experiment::new(scenario, None, None).expect("the workload is an experiment");
@@ -33,7 +33,7 @@ pub fn sweep(scenario: &str) -> u32 {
     group.counts.messages as u32
 }
 
-/// So many runs with the default faults, on one thread.
+/// Makes `runs` runs of a search with the default faults, on one thread.
 #[cfg(not(target_arch = "wasm32"))]
 fn search(scenario: &str, runs: u64) -> Result<u64, Box<dyn std::error::Error>> {
     use raftlab::search::{Faults, Goal, Ledger};

@@ -13,7 +13,7 @@ pub fn record(scenario: &str) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Returns how many facts it has played.
+/// Opens the files as a recording and plays it. Returns the number of facts.
 pub fn open(paths: &[String]) -> Result<usize, Box<dyn Error>> {
     let recording = Rc::new(Recording::from_bytes(&read(paths)?.to_bytes())?);
     let mut run = Run::of_recording(recording.clone());

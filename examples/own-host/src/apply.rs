@@ -1,4 +1,4 @@
-//! Takes committed entries to the store, answers their clients, and compacts the log.
+//! Applies committed entries to the store, answers their clients, and compacts the log.
 
 use crate::store::Put;
 use crate::{Io, Server};
@@ -31,14 +31,15 @@ impl Server {
         };
         self.raw.mut_store().store.members = members;
         io.reply(call, Reply::Done);
-        // raft-rs lets a leader that is no longer a voter go on, and panics at its next commit.
+        // raft-rs lets a leader that is no longer a voter go on leading, and then panics at its
+        // next commit. So step down here.
         let raft = &mut self.raw.raft;
         if !raft.promotable() && raft.state != StateRole::Follower {
             raft.become_follower(raft.term, INVALID_ID);
         }
     }
 
-    /// Replaces the applied entries with a snapshot, if there are at least so many.
+    /// Replaces the applied entries with a snapshot, if there are `at_least` that many.
     pub(crate) fn compact(&mut self, at_least: u64, io: &mut Io) -> Result {
         let storage = self.raw.mut_store();
         if storage.store.applied - storage.compacted.0 >= at_least {

@@ -17,7 +17,7 @@ pub const BUGS: [&str; 8] = [
 
 pub const SETTING: HostSetting = HostSetting::one_of("bug", "the name of a bug", &BUGS).mistake();
 
-/// In the order of [`BUGS`].
+/// The variants must be in the same order as the names in [`BUGS`].
 #[derive(Clone, Copy)]
 pub enum Bug {
     AnswerBeforeSync,

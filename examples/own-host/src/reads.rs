@@ -17,14 +17,15 @@ pub struct Reads {
 
 struct Read {
     key: String,
-    /// What must be applied first. It is known once a quorum has confirmed the leader.
+    /// The index that must be applied before the read is answered. It is known once a quorum has
+    /// confirmed the leader.
     index: Option<u64>,
 }
 
 impl Server {
     pub(crate) fn read(&mut self, call: CallId, key: String, io: &Io) -> raft::Result<()> {
         let raft = &self.raw.raft;
-        // raft-rs would drop such a read without a word.
+        // raft-rs would silently drop such a read, and the client would wait in vain.
         if raft.leader_id == INVALID_ID || !raft.commit_to_current_term() {
             return Err(raft::Error::ProposalDropped);
         }
@@ -37,8 +38,9 @@ impl Server {
 }
 
 impl Reads {
-    /// Gives each forwarded read a context of its own. If the network repeated one, raft-rs would
-    /// take old answers to its heartbeats for new ones, and confirm other reads with them.
+    /// Gives each forwarded read a unique context. Otherwise, if the network duplicated a read,
+    /// raft-rs would mistake old heartbeat responses for new ones, and confirm other reads with
+    /// them.
     pub fn make_unique(&mut self, message: &mut Message) {
         if message.get_msg_type() == MessageType::MsgReadIndex {
             self.forwarded += 1;
@@ -64,7 +66,7 @@ impl Reads {
     }
 }
 
-/// The read that a context stands for.
+/// The ID of the call that a ReadIndex context begins with.
 pub fn call_in(context: &[u8]) -> Option<CallId> {
     context.first_chunk().map(|bytes| CallId::from_le_bytes(*bytes))
 }

@@ -9,14 +9,15 @@ use raftlab_sim::{Result, SyncId};
 /// A write that is not synced yet, and what waits for it.
 pub struct Unsynced {
     sync: SyncId,
-    /// The latest `Ready` that is safe once the sync has ended.
+    /// The number of the latest `Ready` that is durable once the sync has finished.
     number: u64,
     messages: Vec<Message>,
     changes_term: bool,
 }
 
 impl Server {
-    /// Does all that follows from a call into raft-rs.
+    /// Runs the `Ready` loop and answers the reads that are due. Call it after each input to
+    /// raft-rs.
     pub(crate) fn advance(&mut self, io: &mut Io) -> Result {
         while self.raw.has_ready() {
             self.handle_ready(io)?;
@@ -45,7 +46,8 @@ impl Server {
 
         let (mut at_once, mut after_sync) =
             (ready.take_messages(), ready.take_persisted_messages());
-        // A lone voter leads before its term is on disk, and a crash would let it lead it twice.
+        // A lone voter becomes leader before its term is on disk. If it sent messages now and then
+        // crashed, it could lead the same term twice.
         if self.unsynced.iter().any(|write| write.changes_term) {
             after_sync.append(&mut at_once);
         }
@@ -75,8 +77,9 @@ impl Server {
             if Bug::SnapshotWithoutMembers.is_on(io) {
                 storage.store.members = old_members;
             }
-            // `advance_apply_to` would refuse until the snapshot is synced. Until then an election
-            // would look for unapplied entries in the log that has just gone, and panic.
+            // Set the applied index directly, because `advance_apply_to` would refuse until the
+            // snapshot is synced. Meanwhile an election would look for unapplied entries in the log
+            // that the snapshot has replaced, and panic.
             self.raw.raft.raft_log.applied = storage.store.applied;
         }
         Ok(())

@@ -17,7 +17,7 @@ pub fn encode(body: &[u8]) -> Vec<u8> {
 
 /// The bodies of a file's whole records, and how many bytes those records take up.
 pub fn decode(file: &[u8]) -> Result<(Vec<&[u8]>, usize)> {
-    // A torn write may have made the file longer than what it wrote, and the rest is then zeros.
+    // A torn write may leave zeros at the end of the file, in place of the bytes that were lost.
     let written = &file[..file.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
     let (mut bodies, mut offset) = (Vec::new(), 0);
     while let Some(header) = written.get(offset..offset + HEADER_BYTES) {
@@ -37,7 +37,8 @@ pub fn decode(file: &[u8]) -> Result<(Vec<&[u8]>, usize)> {
     Ok((bodies, offset))
 }
 
-/// Goes by the length alone, which is a bug. Also returns how many bytes the record takes up.
+/// Reads a record without checking its checksums, which is a deliberate bug. Returns its body, and
+/// how many bytes the record takes up.
 pub fn decode_unchecked(bytes: &[u8]) -> Option<(&[u8], usize)> {
     let end = HEADER_BYTES + word(bytes.get(..HEADER_BYTES)?, 0) as usize;
     (end + 1 == bytes.len()).then(|| (&bytes[HEADER_BYTES..end], end + 1))

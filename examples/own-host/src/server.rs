@@ -23,7 +23,8 @@ pub struct Server {
     pub(crate) unsynced: VecDeque<Unsynced>,
     pub(crate) reads: Reads,
     store_file: StoreFile,
-    /// In ticks. It stands in for the one that raft-rs draws from an unseeded generator.
+    /// The election timeout in ticks. It replaces the one that raft-rs draws from an unseeded
+    /// generator, so that runs are repeatable.
     election_timeout: u64,
     /// The term and the role for which that timeout was drawn.
     drawn_for: Option<(u64, StateRole)>,
@@ -109,7 +110,8 @@ impl Host for Server {
             self.wal.sync(io);
             return Ok(());
         }
-        // Nobody knows what the disk holds after an error, so the process ends and reads it anew.
+        // After a failed sync the disk's contents are unknown. So the process exits, and reads the
+        // disk again at its next start.
         result?;
         self.wal.synced(sync, io);
         self.store_file.synced(sync, io)?;
@@ -155,7 +157,8 @@ impl Server {
         }
     }
 
-    /// A lone voter wins at once, and raft-rs panics if its log is not yet synced by then.
+    /// Whether a campaign must wait. A lone voter wins at once, and raft-rs panics if its log is
+    /// not synced by then.
     fn would_win_too_early(&self) -> bool {
         let raft = &self.raw.raft;
         raft.state != StateRole::Leader && raft.prs().is_singleton() && !self.unsynced.is_empty()

@@ -17,19 +17,20 @@ pub struct Storage {
 }
 
 impl Storage {
-    /// Without a saved store, it starts from the members that the cluster began with.
+    /// Rebuilds the storage at a start. If no store was saved, it begins with the cluster's `first`
+    /// members.
     pub fn recover(batches: Vec<Batch>, saved: Option<Store>, first: ConfState) -> Result<Storage> {
         let store = saved.unwrap_or(Store { members: first, ..Store::default() });
         let mut storage = Storage { store, ..Storage::default() };
         for batch in batches {
             storage.add(batch)?;
         }
-        // A new commit index alone is not synced, so the store may have got further.
+        // A change of only the commit index is not synced, so the saved store may be ahead of it.
         storage.hard_state.commit = storage.hard_state.commit.max(storage.store.applied);
         Ok(storage)
     }
 
-    /// Takes in what has been written to the write-ahead log.
+    /// Updates the log in memory with a batch that has been written to the write-ahead log.
     pub fn add(&mut self, batch: Batch) -> Result {
         self.hard_state = batch.hard_state;
         if let Some(snapshot) = batch.snapshot {
@@ -102,7 +103,8 @@ impl raft::Storage for Storage {
         Ok(self.compacted.0 + self.entries.len() as u64)
     }
 
-    /// A fresh one, because raft-rs refuses a snapshot whose members lack its recipient.
+    /// Always takes a new snapshot. An older one may not list the recipient as a member, and
+    /// raft-rs would then refuse it.
     fn snapshot(&self, _request_index: u64, _to: u64) -> raft::Result<Snapshot> {
         Ok(self.store.snapshot(self.term(self.store.applied)?))
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 /// The data of an ordinary entry.
 #[derive(Message)]
 pub struct Put {
-    /// Whom to answer once it is applied.
+    /// The client call to answer once the entry is applied.
     #[prost(uint32, required, tag = "1")]
     pub call: u32,
     #[prost(string, tag = "2")]
@@ -28,7 +28,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// `term` is that of the last entry that was applied.
+    /// Takes a snapshot of the store. `term` is the term of the last entry that was applied.
     pub fn snapshot(&self, term: u64) -> Snapshot {
         let conf_state = Some(self.members.clone());
         let metadata = SnapshotMetadata { conf_state, index: self.applied, term };

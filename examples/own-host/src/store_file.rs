@@ -11,7 +11,7 @@ use raftlab_sim::{Result, SyncId};
 
 const FILE: &str = "store";
 const NEW_FILE: &str = "store.new";
-/// Only a bug writes this file.
+/// Only the bug `applied-index-apart` writes this file.
 const INDEX_FILE: &str = "applied";
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct StoreFile {
 }
 
 impl StoreFile {
-    /// `None` if no store has been saved yet.
+    /// Reads the saved store. Returns `None` if none has been saved yet.
     pub fn load(io: &mut Io) -> Result<Option<Store>> {
         let Some(file) = io.disk().read(FILE) else { return Ok(None) };
         let (bodies, _) = record::decode(&file).map_err(|error| format!("{FILE}: {error}"))?;

@@ -10,15 +10,15 @@ use raft::prelude::{Entry, HardState, Snapshot};
 use raftlab_sim::{Result, SyncId};
 use std::collections::VecDeque;
 
-/// What reaches the disk together or not at all.
+/// One record of the log. After a crash, the disk has either all of it or none of it.
 #[derive(Message)]
 pub struct Batch {
     #[prost(message, required, tag = "1")]
     pub hard_state: HardState,
-    /// It replaces the whole log.
+    /// A snapshot replaces the whole log.
     #[prost(message, optional, tag = "2")]
     pub snapshot: Option<Snapshot>,
-    /// They replace whatever stood at the first one's index and after it.
+    /// These replace any entries that the log had from the first one's index on.
     #[prost(message, repeated, tag = "3")]
     pub entries: Vec<Entry>,
 }
@@ -27,7 +27,7 @@ pub struct Batch {
 pub struct Wal {
     /// The number of the file that is written to.
     current: u64,
-    /// Older files, each with the sync that it must outlast.
+    /// Older files, each with the sync after which it can be deleted.
     obsolete: VecDeque<(SyncId, u64)>,
 }
 
@@ -36,7 +36,7 @@ fn file_name(number: u64) -> String {
 }
 
 impl Wal {
-    /// Also returns all that was written since the latest snapshot.
+    /// Opens the log, and returns it with all the batches from the latest snapshot on.
     pub fn open(io: &mut Io) -> Result<(Wal, Vec<Batch>)> {
         let number = |name: &String| name.strip_prefix("wal-")?.parse().ok();
         let mut numbers: Vec<u64> = io.disk().list().iter().filter_map(number).collect();
@@ -56,7 +56,8 @@ impl Wal {
         Ok((wal, batches))
     }
 
-    /// Returns the sync that makes the batch safe, if it needs one. A snapshot always does.
+    /// Writes a batch, and returns the sync that makes it durable if it needs one. A batch with a
+    /// snapshot always does.
     pub fn write(&mut self, batch: &Batch, must_sync: bool, io: &mut Io) -> Result<Option<SyncId>> {
         if Bug::CommitBeforeEntries.is_on(io) && batch.snapshot.is_none() {
             self.append(&Batch { hard_state: batch.hard_state.clone(), ..Batch::default() }, io)?;

@@ -32,7 +32,7 @@ fn blocks(language: &str) -> Vec<&'static str> {
     blocks
 }
 
-/// Indentation and line breaks do not count.
+/// Asserts that `whole` contains `block`, ignoring indentation and line breaks.
 fn assert_is_excerpt(block: &str, whole: &str) {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(words(whole).contains(&words(block)), "{block}\nis not in:\n{whole}");

@@ -35,7 +35,8 @@ fn each_bug_is_found_and_shrunk() {
             raftlab_sim::run::<Server>(scenario).unwrap().failure.map(|failure| failure.message)
         };
         assert_eq!(failure(&found.scenario).as_ref(), Some(&found.message));
-        // Without the bug a wait may run out instead, because a node rightly exits.
+        // Without the bug the run may still fail in another way: a node rightly exits, and a wait
+        // times out.
         assert_ne!(failure(&found.scenario.replace(&switch, "")), Some(found.message));
     }
 }

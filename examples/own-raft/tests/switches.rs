@@ -1,4 +1,5 @@
-//! Each rule that is switched off is found, and the tutorial shows what really happens.
+//! Checks that a search finds each rule that is switched off, and that the tutorial matches what
+//! really happens.
 
 use own_raft::Figure2;
 use raftlab_sim::Found;
