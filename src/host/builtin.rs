@@ -94,7 +94,7 @@ impl Host for Builtin {
 
     fn synced(&mut self, sync: SyncId, result: std::io::Result<()>, io: &mut Io<Self>) -> Result {
         result?;
-        // On resuming, it has dealt with every sync that ended during the pause.
+        // On resuming from a pause, it already handled every sync that had finished meanwhile.
         if !self.replica.waits_for(sync) {
             return Ok(());
         }
@@ -161,7 +161,8 @@ struct Reports;
 
 impl SelfReport for Reports {
     fn report_disk(&self, world: &mut World, node: NodeId) {
-        // Damage keeps the node from starting, and takes nothing from a start after it is healed.
+        // `wal::read` ignores damage, which keeps the node from starting but loses nothing once the
+        // disk is healed.
         let storage = wal::read(world.disk(node)).unwrap_or_default();
         let store = Store::from_snapshot(&storage.snapshot.data);
         report_storage(world, node, &storage, &Ids::default(), store.values);

@@ -97,7 +97,7 @@ pub(super) fn tuning(settings: &Settings) -> Tuning {
     tuning.priority = config.priority as i32;
     tuning.has_small_appends = config.max_size_per_msg < BATCH_BYTES;
     tuning.commits_by_groups = commit_group(settings).is_some();
-    // raft-rs takes one entry of any size.
+    // raft-rs always accepts one uncommitted entry, however large it is.
     tuning.max_uncommitted_writes =
         unsigned(settings, MAX_UNCOMMITTED_SIZE).map(|size| (size / WRITE_BYTES).max(1) as u32);
     tuning

@@ -95,7 +95,7 @@ impl slog::Drain for Collector {
         };
         let mut line = RaftLine { level, message: record.msg().to_string(), fields: Vec::new() };
         let _ = record.kv().serialize(record, &mut line);
-        // slog hands them over last first.
+        // slog passes the fields in reverse order.
         line.fields.reverse();
         LINES.with_borrow_mut(|lines| {
             if !lines.last_mut().is_some_and(|last| last.absorb(&line)) {

@@ -20,7 +20,7 @@ pub(super) fn submit(
         Operation::Get { local, .. } if local || world.settings(node).reads == Reads::Local => {
             return machine.read_now(world, node, call);
         }
-        // raft-rs would drop this read without a word.
+        // raft-rs would silently drop this read, so refuse it and let the client try again.
         Operation::Get { .. }
             if world.may_retry(call) && !replica.raw.raft.commit_to_current_term() =>
         {
@@ -56,7 +56,7 @@ pub(super) fn take_forwarded_change(
     call: CallId,
     proposal: Message,
 ) {
-    // A network has nobody to tell of an error.
+    // The proposal came over the network, so there is no caller to return an error to.
     let _ = propose_change(replica, world, call, |raw| raw.step(proposal));
 }
 

@@ -63,7 +63,7 @@ impl Durable {
         let only = if synced.is_empty() { "" } else { "only " };
         let unsynced = (node.config.all_voters() - synced)
             .filter(|voter| node.progress_of(voter).matched >= entry.index);
-        // What was acknowledged to a host that is only observed is not known.
+        // For a host that is only observed, we cannot see which acknowledgements its leader has.
         let holders = (node.config.all_voters() - synced).filter(|voter| {
             trace.settings.behavior.is_none() && logs.holds(state[voter].log.last, entry)
         });

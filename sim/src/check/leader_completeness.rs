@@ -30,7 +30,7 @@ pub(super) fn compare(leader: LogInTerm, commit: LogInTerm, trace: &Trace) -> Op
         return None;
     }
     let missing = if logs.has_gaps() {
-        // What a recording leaves out of the leader's log may be that very entry.
+        // The committed entry may lie in a part of the leader's log that the recording leaves out.
         let own = logs.entry_in(last, committed.index);
         let differs = own.is_some() && own != logs.entry(committed);
         (differs || last.index < committed.index).then_some(committed)?

@@ -17,7 +17,8 @@ fn compare_with_others(node: NodeId, trace: &Trace) -> Option<Breach> {
     let Trace { state, logs, .. } = trace;
     let ours = state[node].log.last;
     let (index, term) = (ours.index, logs.term(ours));
-    // Across a gap, the last two entries must do. By induction they cover all that is recorded.
+    // If logs have gaps, compare only the last two entries. Doing so at each append covers all that
+    // is recorded.
     let from = if logs.has_gaps() { index - 1 } else { 1 };
     let (other, first, own, its) = (state.nodes.iter().enumerate())
         .filter(|(_, other)| other.lineage == state[node].lineage)

@@ -226,7 +226,7 @@ impl Checkers {
             && trace.state.has_servers()
             && !matches!(trace.calls[call].operation, Operation::Change(_))
         {
-            // A server may answer before it says that it serves.
+            // A server may answer a call before it has announced that it serves clients.
             self.begin_serving(node, trace);
             if *self.first_to_serve.get_or_insert(lineage) != lineage {
                 rulings.push(Ruling::NotJudged(SEVERAL_CLUSTERS.to_owned()));

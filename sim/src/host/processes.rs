@@ -109,7 +109,8 @@ impl<H: Host> Processes<H> {
             observer.show_as_follower(world, node);
             return world.report(node).panicked(never_returns("boot"));
         }
-        // Whatever goes wrong here goes wrong again at the real start, and is reported then.
+        // Boot the host only to see what its disk holds. Any error will occur again at the real
+        // start, and is reported then.
         let mut host = None;
         world.rehearse(node, |world| {
             guard::catch_panic(&mut || host = H::boot(&mut Io::new(world, node)).ok())

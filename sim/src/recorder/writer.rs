@@ -151,7 +151,8 @@ impl Writer {
     fn write_snapshot(&mut self, node: NodeId, index: Index, term: Term, out: &mut Output) {
         let (logs, state) = (&out.trace.logs, &out.state[node]);
         let holds = |said: &Said| logs.find_in(said.log, index, term).is_some();
-        // A disk that is put back may have the only copy of the entries that its snapshot covers.
+        // A restored disk may have the only copy of the entries that its snapshot covers. If so,
+        // write those entries first.
         let is_shown = self.nodes.iter().any(|said| said.lineage == state.lineage && holds(said));
         if !is_shown && state.commit == 0 {
             self.catch_up_log(node, out);
@@ -173,7 +174,7 @@ impl Writer {
             ProcessStatus::Stopped => Written::Stop,
             _ => Written::Crash,
         };
-        // A reader keeps only the log from one process to the next.
+        // A reader forgets a node's role and commit index between processes, so write them again.
         (said.raft_state, said.commit) = (None, 0);
         out.line(node, event);
         self.catch_up_log(node, out);

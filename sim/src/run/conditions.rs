@@ -23,7 +23,7 @@ pub(super) struct LogSearches(RefCell<BTreeMap<(NodeId, String), (Cursor, Cursor
 
 impl Run {
     pub(super) fn expect(&mut self, condition: &Condition) -> Result<(), StatementError> {
-        // Beside an `or`, a vacant role need not matter.
+        // A role that no node has is no error in an `or`, since another alternative may hold.
         self.meet_nodes(condition, !matches!(condition, Condition::Any(_)))?;
         if self.accepts(condition) {
             return Ok(());
@@ -56,7 +56,7 @@ impl Run {
         if self.holds(condition) == Some(true) {
             return Ok(self.accepts(&condition.clone()));
         } else if self.now() >= deadline && !self.next_time().is_some_and(is_due) {
-            // Ticks that are slept through may still be due at this very instant.
+            // Sleeping nodes may still have ticks due at this very instant, so let those pass.
             self.world.skip_to(deadline);
             let message = if self.is_attempting {
                 String::new()
@@ -199,7 +199,8 @@ impl Run {
     pub(super) fn config(&self, viewer: Option<NodeId>) -> Option<Config> {
         let state = &self.trace.state;
         let mut config = viewer.map_or(state.config, |viewer| state[viewer].config);
-        // Among servers the member list counts, which may call one of Raft's learners a voter.
+        // For servers, the member list decides who is a voter. It may list as a voter a node that
+        // is a learner to Raft.
         if !config.learners.is_empty()
             && let Some(viewer) = viewer.or_else(|| state.reference_member())
             && let Some(server) = state.server(viewer)

@@ -14,7 +14,8 @@ impl Run {
         } else {
             std::mem::forget(events.drain(..));
         }
-        // What stood in for the list is empty, and has no memory to free.
+        // Hand the list back for reuse. The placeholder that it replaces is empty, and has no
+        // memory to free.
         std::mem::forget(std::mem::replace(self.world.events(), events));
     }
 

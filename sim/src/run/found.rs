@@ -102,7 +102,8 @@ impl Run {
             Condition::Joint => are("outgoing voters", config.outgoing),
             Condition::Group(Group::Learners, _) => are("learners", config.learners),
             Condition::Group(half, _) => are(&format!("{half} voters"), members_of(*half, &config)),
-            // Without a forecast, the status cannot say what is amiss.
+            // Without a forecast, the status cannot say why the cluster is not settled, so name a
+            // member that lags.
             Condition::Settled
                 if trace.why_no_forecast(state).is_some()
                     && let Some(leader) = state.leader()

@@ -20,12 +20,12 @@ pub(crate) fn catch_panic(work: &mut dyn FnMut()) -> Option<String> {
     let (payload, caught) = (result.err()?, CAUGHT.take());
     match caught {
         Some(Some(message)) => Some(message),
-        // Our own bugs must never pass for the host's.
+        // A panic in this crate is our own bug. Pass it on, so that the host is not blamed.
         Some(None) => {
             CAUGHT.set(Some(None).filter(|_| was_guarding));
             std::panic::resume_unwind(payload)
         }
-        // Somebody has replaced the hook, so the place is not known.
+        // Other code has replaced the panic hook, so the panic's source location is not known.
         None => {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             Some(one_line(text.or(payload.downcast_ref::<&str>().copied())))

@@ -85,7 +85,8 @@ impl Run {
         }
         let backlog = self.world.backlog();
         let bytes = self.bytes(backlog);
-        // A wait that cannot end within the limit is not sat through.
+        // If the ticks of the current wait would exceed the limit, stop now and do not simulate
+        // them.
         let ticks_to_come = match self.waiting {
             Some(Wait::Until(end)) => self.world.ticks_until(end),
             _ => 0,
@@ -112,7 +113,7 @@ impl Run {
         let nodes = self.trace.state.all().iter().map(|id| {
             let node = &self.trace.state[id];
             let entries = node.log.last.index.saturating_sub(node.log.compacted);
-            // A disk holds what is synced and what is cached.
+            // A simulated disk keeps two copies of its bytes: the synced one and the cached one.
             (u64::from(entries) * LOG_ENTRY_BYTES + node.store.len() as u64 * KEY_BYTES)
                 .max(2 * self.world.disk_bytes(id))
         });

@@ -119,7 +119,7 @@ impl Run {
     fn unexpected_violation(&self) -> Option<Failure> {
         let violations = &self.checkers.violations;
         let first = violations.first()?;
-        // One event can break two properties, and neither then follows the other.
+        // One event can violate two properties. Expecting either of them then excuses both.
         let mut simultaneous = violations.iter().take_while(|other| other.time == first.time);
         if simultaneous.any(|other| self.has_expected(other.kind)) {
             return None;

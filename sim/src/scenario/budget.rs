@@ -25,7 +25,7 @@ pub(super) fn check(scenario: &Scenario, nodes: usize) -> Result<(), ParseError>
                 writes += new_writes;
                 let per_node = times(heartbeat) * STEPS_PER_NODE_AND_HEARTBEAT
                     + new_writes * STEPS_PER_NODE_AND_WRITE;
-                // A copy is answered too, and the answer may be copied.
+                // A duplicated message is answered too, and that answer may be duplicated in turn.
                 let repeated = per_node * u128::from(duplication.0) / u128::from(Percent::ALL.0);
                 steps += ((per_node + repeated) * nodes as u128)
                     .max(times(latest_clock.stretch(heartbeat)));

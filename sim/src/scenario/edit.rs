@@ -17,7 +17,7 @@ fn joined<'a>(text: &str, lines: impl IntoIterator<Item = &'a str>) -> String {
 /// The text of `scenario` up to the step at `place`, which is left out.
 pub fn before_step(text: &str, scenario: &Scenario, place: usize) -> String {
     let Some(step) = scenario.steps.get(place) else { return text.to_owned() };
-    // Half a `repeat` is written out.
+    // If the cut falls inside a `repeat`, write its earlier steps out as plain lines.
     let (start, _) = step.extent();
     let begun = scenario.steps[..place].iter().filter(|step| step.line >= start);
     let mut lines: Vec<String> = begun.map(|step| step.statement.to_string()).collect();
@@ -93,7 +93,7 @@ pub fn set_header(text: &str, key: &str, value: Option<&str>) -> String {
     };
     let mut lines: Vec<String> = words::lines(text).map(str::to_owned).collect();
     let mut new = value.map(|value| format!("{key} {value}"));
-    // A setting may stand twice with one value. Backwards, so that line numbers stay true.
+    // The header may repeat a setting. Replace from the end, so that line numbers stay valid.
     for old in head.iter().filter(has_key).rev() {
         replace(&mut lines, old, new.take().as_slice());
     }

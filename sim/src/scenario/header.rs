@@ -59,7 +59,8 @@ impl Header {
         for node in self.set_for.iter().flat_map(|line| &line.nodes) {
             if settings.exceptions.iter().all(|(known, _)| known != node) {
                 let own = self.settings_for(Some(node));
-                // The story's reasons take all hosts to behave alike.
+                // The story's reasons assume that all nodes behave alike, so give none if one
+                // differs.
                 settings.behavior.take_if(|usual| Some(*usual) != own.behavior);
                 settings.exceptions.push((node.clone(), own));
             }

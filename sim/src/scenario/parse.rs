@@ -65,7 +65,7 @@ impl Scenario {
 /// The words that may follow `line`, which is the start of a statement somewhere in `text`.
 pub fn completions(text: &str, line: &str, dialect: Dialect) -> Vec<String> {
     let mut names = Names::of(dialect);
-    // Line by line, and past mistakes: the text is being typed.
+    // Read each line separately and ignore mistakes, because the user is still typing the text.
     for words in words::lines(text).flat_map(words::split).flatten() {
         let _ = declare(&words, &mut Header::new(dialect), &mut names);
         let _ = declare_added(&words, &mut names);
@@ -73,7 +73,8 @@ pub fn completions(text: &str, line: &str, dialect: Dialect) -> Vec<String> {
             names.bound.insert(name);
         }
     }
-    // No word of the language matches a NUL, so reading stops there with all that it tried.
+    // No word of the language matches a NUL, so the reader stops there. The words that it has tried
+    // are the completions.
     let Some(words) = words::split(&format!("{line} \0")).into_iter().flatten().next() else {
         return Vec::new();
     };
@@ -144,7 +145,7 @@ fn after_version(statements: &[Vec<Word>]) -> Parsed<&[Vec<Word>]> {
 }
 
 fn read_statement(reader: &mut Reader) -> Parsed<Statement> {
-    // Trying the header's words also makes them candidates for a misspelt one.
+    // Trying the header's keywords also lets the error suggest one of them for a misspelt word.
     for word in <HeaderWord as super::Keyword>::ALL.iter().filter(|word| **word != HeaderWord::Set)
     {
         let spelling = super::Keyword::word(*word);

@@ -140,7 +140,8 @@ fn starts_with_node(reader: &Reader) -> bool {
         ["is", "==", "!=", "log", "logged", "exited", "term", "commit", "applied", "last-index"];
     let [first, second, rest @ ..] = reader.remaining() else { return false };
     let is_third = |word: &str| rest.first().is_some_and(|third| third.is(word));
-    // Stored texts may use the words for progress as names or values, as in `value next`.
+    // Older scenarios may use `next`, `matched` or `progress` as a name or a value, as in
+    // `value next`. So the word after it must fit too.
     let is_progress = !first.is("voters")
         && if second.is("progress") {
             ProgressState::ALL.iter().any(|state| is_third(state.word()))

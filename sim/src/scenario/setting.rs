@@ -125,7 +125,8 @@ const SETTINGS: &[(&str, ReadSetting)] = &[
 impl Setting {
     pub(super) fn read(reader: &mut Reader) -> Parsed<Setting> {
         let dialect: Dialect = reader.names.dialect;
-        // A host may have had a setting before the language took its name.
+        // A host's own setting wins over the language's of the same name, since the host may have
+        // had it first.
         let is_free = |name: &str| dialect.iter().all(|host| host.setting(name).is_none());
         if let Some((_, read)) = SETTINGS.iter().find(|(name, _)| is_free(name) && reader.eat(name))
         {

@@ -228,7 +228,7 @@ impl Settings {
             Setting::Latency(latency) => self.latency = latency,
             Setting::Loss(percent) => self.loss = percent,
             Setting::Duplication(percent) => self.duplication = percent,
-            // They go with the header's other lines on regions.
+            // `Regions::of` reads these, together with the header's other lines about regions.
             Setting::Regions(_) | Setting::ClientRegion(_) => {}
             Setting::Bandwidth(rate) => self.bandwidth = rate,
             Setting::NodeBandwidth(rate) => self.node_bandwidth = rate,

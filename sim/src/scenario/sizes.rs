@@ -70,7 +70,7 @@ impl Bandwidth {
             let Some(amount) = amount else {
                 return parse_in(BITS, &format!("{}bit", text.strip_suffix("bps")?));
             };
-            // `Mb/s` is written for bits and for bytes, so it is neither here.
+            // People write `Mb/s` for both bits and bytes, so it is refused as ambiguous.
             let bytes = parse_in(BYTES, amount).filter(|_| amount.ends_with('B'));
             bytes.map(|bytes| bytes.saturating_mul(8)).or_else(|| parse_in(BITS, amount))
         })?;

@@ -139,7 +139,7 @@ impl Rate {
 
     /// How long `span` lasts on a clock that runs at this rate.
     pub fn stretch(self, span: Time) -> Time {
-        // Every step of a run asks, and a division is slow.
+        // This is called at every step of a run, so avoid the slow division at the usual rate.
         Time(if self == Rate::ONE { span.0 } else { span.0 * Rate::ONE.0 / self.0 }.max(1))
     }
 }

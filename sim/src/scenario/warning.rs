@@ -127,7 +127,8 @@ impl<'a> Doubts<'a> {
         let names = Names::of(self.header.dialect);
         let mut reader = Reader::new(words, &names);
         if reader.eat("cluster") {
-            // To describe a learner, the word needs a voter and one more node beside it.
+            // The user can have meant `learner` as a keyword only if the line has a voter and
+            // another node besides.
             let voters = Some(&self.header.cluster).filter(|voters| voters.len() > 2)?;
             voters.iter().skip(1).find(|name| name.eq_ignore_ascii_case(LEARNER))?;
             let doubt = "this makes a voter named learner. Learners are written as `cluster 2 \

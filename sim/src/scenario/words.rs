@@ -45,7 +45,7 @@ const FENCE: &str = "```";
 pub fn split(text: &str) -> Result<Vec<Vec<Word>>, ParseError> {
     let mut splitter = Splitter::default();
     let is_fence = |line: &str| line.trim_start().starts_with(FENCE);
-    // In a chat, a fence may share the first or the last line of what it encloses.
+    // In text pasted from a chat, a code fence may share a line with the first or last statement.
     let mut lacks_closing_line = lines(text).filter(|line| is_fence(line)).count() == 1;
     let mut has_opened = false;
     for (number, mut line) in (1..).zip(lines(text)) {
@@ -128,7 +128,8 @@ impl Splitter {
 
     fn end_shell_text(&mut self) {
         if let Some(mut word) = self.word.take_if(|word| word.is_shell_text) {
-            // Once printed, it must not swallow the statement under it.
+            // When printed, a final backslash would join the next statement to this line, so add a
+            // line break.
             if ends_in_escape(&word.text) {
                 word.text.push('\n');
             }

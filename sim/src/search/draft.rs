@@ -61,7 +61,7 @@ impl Draft {
             if trial.symptom().as_ref() == Some(symptom) || trial.run.exhausted.is_some() {
                 break;
             }
-            // A later line may name a panic, which is then no failure after all.
+            // Go on after a panic, because a later line may expect it, and it is then no failure.
             trial.attempt_regardless(statement);
         }
         if *symptom == Symptom::NoProgress {
@@ -80,7 +80,8 @@ impl Draft {
             }
             _ => false,
         });
-        // A recovery goes back to the header's settings, so a fault there would never be mended.
+        // Move leading `set` statements into the header, unless the failure is a lack of progress.
+        // The recovery restores the header's settings, so it would never repair a fault there.
         while *symptom != Symptom::NoProgress
             && let Some(Statement::Set(setting)) = self.statements.first()
         {

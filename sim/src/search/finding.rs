@@ -42,7 +42,7 @@ impl Finding {
         let trial = Trial::after(target, shrunk.clone());
         let kind = Signature::new(&trial.symptom()?, None).kind;
         shrunk.header.title = Some(format!("Found by search: {}", headline(&kind)));
-        // It is no longer the experiment that the opening may have stated.
+        // The opening may have described an experiment, but a finding is a single run.
         (shrunk.header.vary, shrunk.header.seeds, shrunk.header.answer) = Default::default();
         let scenario = shrunk.to_string();
         let trial = Scenario::parse(&scenario, shrunk.header.dialect)

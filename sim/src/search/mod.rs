@@ -206,7 +206,7 @@ impl Search {
     pub(crate) fn trial(&self, number: u64) -> Trial {
         let mut dice = Dice::new(self.opening.header.seed, number);
         let mut opening = self.opening.clone();
-        // Statements may rely on their seed. Without any, each run gets timers of its own.
+        // An opening's statements may rely on its seed. Without any, each run gets its own seed.
         if opening.steps.is_empty() {
             opening.header.seed = dice.between(1, 999_999);
         }

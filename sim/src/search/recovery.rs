@@ -99,7 +99,8 @@ fn mend_nodes(trial: &mut Trial) {
             state.on_same_host(id).iter().any(|node| is(state[node].status))
         };
         let members = state.config.members();
-        // A removed node may hold a vote that those who lag still need. A removed server only exits.
+        // Start removed nodes too, since lagging members may still need their votes. A removed
+        // server would only exit again.
         let is_wanted = match state.has_servers() && !members.is_empty() {
             true => members.contains(id),
             false => members.contains(id) || state[id].status != ProcessStatus::Unstarted,
@@ -152,7 +153,8 @@ fn settle(trial: &mut Trial) {
     if trial.settings().timers == Timers::Manual {
         elect_by_hand(trial);
     }
-    // A timer is up to twice its timeout, which a server's flag may have set above the header's.
+    // Allow for the longest election timer, since a server's flag may set a timeout above the
+    // header's. A timer lasts up to two timeouts.
     let timers = trial.state().nodes.iter().filter_map(|node| node.timer);
     let by_flags = timers.map(|(_, length)| Time(length.0 * PATIENCE / 2)).max();
     let within = (by_flags.filter(|_| trial.state().has_servers()).unwrap_or_default())
@@ -202,7 +204,8 @@ fn demand_a_steady_leader(trial: &mut Trial) {
     {
         return;
     }
-    // Gives the condition that the leader's term has not changed, after every timer has run out.
+    // Waits until every timer could have run out. Returns the condition that the leader's term has
+    // not changed meanwhile.
     let watch = |trial: &mut Trial| {
         let leader = trial.state().leader()?;
         let term = Operand::Number(trial.state()[leader].raft_state.term.into());
@@ -212,7 +215,8 @@ fn demand_a_steady_leader(trial: &mut Trial) {
     if watch(trial).is_some_and(|is_steady| trial.run.holds(&is_steady) == Some(true)) {
         return;
     }
-    // What a fault has delayed may cause an election, until the longest delay is over.
+    // A message that a fault has delayed may still cause an election, so wait out the longest
+    // delay.
     trial.attempt(Statement::Wait(trial.timeouts(PATIENCE / 2)));
     settle(trial);
     let caption = "Nothing has been broken for a long time, so nobody should start an election.";

@@ -51,7 +51,7 @@ fn prompted(scene: Scene, id: NodeId, prompt: String, cause: &str) -> Option<Lin
             (format!("{prompt}: it {deed}."), meaning.to_owned())
         }
         (None, Some(barrier)) => (format!("{prompt}, but it may not campaign yet."), barrier),
-        // Asking once more changes neither its role nor its term.
+        // A pre-candidate that asks again changes neither its role nor its term.
         (None, None) if old.role == Role::PreCandidate => {
             let (deed, meaning) = campaign(old);
             (format!("{prompt} again: it {deed}."), meaning.to_owned())
@@ -74,7 +74,8 @@ fn split_vote(scene: Scene, id: NodeId) -> Option<String> {
     let backers = |node| in_term.filter(|voter| state[voter].raft_state.vote == Some(node));
     let has_voted = in_term.filter(|voter| state[voter].raft_state.vote.is_some());
     let wins = |node: NodeId, votes: NodeSet| state[node].config.is_quorum(votes);
-    // One that has been refused by enough to give up no longer counts its refusals.
+    // A candidate that has given up no longer keeps its refusals, so assume that all who voted for
+    // another refused it.
     let refusers = |node: NodeId| match state[node].raft_state.role {
         Role::Follower if state[node].is_running() => has_voted,
         _ => state[node].refused & has_voted,

@@ -14,7 +14,7 @@ pub(super) fn broken(scene: Scene, id: NodeId, fault: DiskFault) -> Option<Line>
             "Each file will keep some of what was written but not synced.",
         ),
         DiskFault::Heal => ("is sound again", "What it has lost stays lost."),
-        // The damage that follows tells of it.
+        // The event for the damage comes next, and has its own sentence.
         DiskFault::Corrupt => return None,
     };
     scene.about(Topic::Fault, id, format!("{}'s disk {deed}.", scene.name(id)), why)

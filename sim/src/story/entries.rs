@@ -38,7 +38,8 @@ pub fn entry_standing(trace: &Trace, state: &State, entry: Position) -> String {
         }
         (true, true) => {}
     }
-    // A commit index is not synced, so a crash may have made every node forget that it committed.
+    // The entry may be committed all the same. Commit indexes are not synced, so crashes can make
+    // every node forget it.
     let open = format!("No node knows it to be committed. {held}");
     let leaders = state.all().filter(|node| is_related(node) && state[node].is_leader());
     let Some(id) = leaders.iter().max_by_key(|node| state[*node].raft_state.term) else {

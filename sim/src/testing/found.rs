@@ -46,7 +46,7 @@ impl fmt::Display for Found {
         if let Some(saved) = &self.saved {
             writeln!(f, "\n{saved}")?;
         }
-        // More than any text in the scenario has, so that none can end the string.
+        // Use more `#`s than the scenario has in a row, so that its text cannot end the raw string.
         let longest = scenario.split(|char| char != '#').map(str::len).max().unwrap_or(0);
         let fence = "#".repeat(longest + 1);
         write!(

@@ -258,7 +258,7 @@ impl<H: Host> Searcher<H> {
                         self.found(&finding.kind, run, &shrunk.unwrap_or(whole), None)
                     }
                     Ok(None) => self.report_difference(run, whole),
-                    // A shorter scenario has met a callback that does not return.
+                    // A callback hung during shrinking, so report the whole scenario.
                     Err(_) => self.found(&search.kind_of(run), run, &whole, None),
                 }
             }

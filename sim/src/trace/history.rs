@@ -84,7 +84,7 @@ impl History {
             self.bytes += full.bytes;
         }
         while self.bytes > self.budget && self.drop_farthest() {}
-        // A heavy state is copied less often, so that keyframes never outweigh the events.
+        // A large state is copied less often, so that keyframes never take more memory than events.
         let weight = keyframe.weight();
         self.next_keyframe = keyframe.cursor + SEGMENT_EVENTS.max(weight as u32);
         self.segments.push(Segment {

@@ -99,7 +99,8 @@ impl Trace {
     }
 
     pub fn node_named(&self, name: &str) -> Option<NodeId> {
-        // A condition asks after every step, and most names differ in their last character.
+        // Compare the last character first. Conditions call this after every step, and most names
+        // differ there.
         let is_it =
             |known: &String| known.as_bytes().last() == name.as_bytes().last() && known == name;
         self.names.iter().position(is_it).map(NodeId::from_slot)

@@ -24,7 +24,8 @@ const LOAD_CALLED: u8 = 11;
 const SUBMITTED: u8 = 12;
 const DONE: u8 = 13;
 
-// These share a byte with a message's kind. Each that is set adds a word.
+// These flags share a byte with a message's kind. Each that is set means that one more word
+// follows.
 const REJECTS: u8 = 0x40;
 const HAS_CALL: u8 = 0x80;
 

@@ -138,7 +138,8 @@ impl Clients {
     ) -> CallId {
         let call = self.note_call(scheduler, operation, via, background);
         scheduler.much_later(scheduler.now + self.timeout, Action::Deadline(call));
-        // After whatever the statement has queued before it, such as a new node's boot.
+        // Queue the call, so that it comes after what the statement has queued already, such as a
+        // new node's boot.
         scheduler.at_once(Action::Retry(call));
         call
     }

@@ -179,7 +179,7 @@ impl World {
         self.record(Event::Process { node, status: ProcessStatus::Up });
         self.nodes[node.slot()].forget_reported_timer();
         self.control(node, Control::Resumed);
-        // First it learns what its disk has finished in the meantime.
+        // The process first gets the syncs that finished during the pause, then its other inputs.
         let is_of_disk =
             |input: &mut Input| matches!(input, Input::Synced(_) | Input::SyncFailed(_));
         for input in pile.extract_if(.., is_of_disk) {

@@ -55,7 +55,8 @@ impl Scheduler {
     }
 
     pub fn end_life(&mut self, node: NodeId) {
-        // Its last tick lapses, but is still a step, after which a cluster may have work to do.
+        // The dead process never gets its pending tick. The tick is still queued as a step, because
+        // a cluster may have work to do after any step.
         if let Some(time) = self.ticks.stop(node) {
             self.at(time, self.for_process(node, Work::Input(Input::Tick)));
         }
@@ -73,7 +74,8 @@ impl Scheduler {
 
     #[inline(always)]
     pub fn record(&mut self, event: Event) {
-        // With room made first and nothing to drop meanwhile, the event is built in its place.
+        // Reserving first, with no destructor to run meanwhile, lets the compiler build the event
+        // directly in the list.
         let event = ManuallyDrop::new(event);
         self.events.reserve(1);
         assert!(self.events.len() < self.events.capacity());

@@ -25,7 +25,8 @@ impl<T> Slots<T> {
 
     #[inline(always)]
     pub fn insert(&mut self, item: T) -> u32 {
-        // With no destructor that could run, the item is built in its slot, which is empty.
+        // With no destructor to run, the compiler can build the item directly in its slot. The slot
+        // is empty, so nothing leaks.
         let item = ManuallyDrop::new(item);
         let slot = self.free.pop().unwrap_or_else(|| {
             self.items.push(None);

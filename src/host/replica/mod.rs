@@ -186,7 +186,7 @@ impl Replica {
         let (raw, kind, their_term) = (&mut self.raw, message.msg_type, message.term);
         let (queued, term) = (raw.raft.msgs.len(), raw.raft.term);
         let conflict = self.writes.is_held.then(|| first_conflict(raw, &message)).flatten();
-        // raft-rs's errors here all mean "not for me", and a network has nobody to tell.
+        // An error only means that the message is not for this node, and there is nobody to tell.
         let _ = raw.step(message);
         if self.writes.is_held {
             self.note_held_step(conflict);
@@ -305,7 +305,7 @@ impl Replica {
         if (index, compacted) <= (storage.snapshot_index(), storage.compacted()) {
             return;
         }
-        // raft-rs has switched to the members of a snapshot that the store has yet to get.
+        // Take no snapshot while raft-rs has the members of one that the store has not installed.
         if self.writes.is_held && self.raw.snap().is_some() {
             return;
         }

@@ -70,7 +70,8 @@ impl Replica {
             self.observe_log(report);
         }
         if standing.role == StateRole::Leader {
-            // Most answers make a leader send nothing, and then they tell of their sender alone.
+            // If a response makes the leader send nothing, as most do, only its sender's progress
+            // can have changed.
             let is_silent = !has_changed && self.raw.raft.msgs.is_empty();
             self.observe_progress(
                 report,
@@ -112,7 +113,7 @@ impl Replica {
         let mut state =
             RaftState::new(wire::role(standing.role), standing.term as Term, vote, leader);
         state.transferee = self.raw.raft.lead_transferee.and_then(|id| ids.node(id));
-        // A candidate's votes change while its standing does not.
+        // Do not cache a candidate's standing, because its votes change while that stays the same.
         self.seen.standing = (!state.role.is_campaigning()).then_some(standing);
         self.observe_votes(&mut world.report(self.node), state, sender);
         let before = self.seen.state.replace(state);
@@ -161,7 +162,8 @@ impl Replica {
         let snapshot = unstable.snapshot.as_ref().map(|snapshot| snapshot.get_metadata());
         let told = self.seen.unstable;
         let mut entries = unstable.entries.as_slice();
-        // A snapshot that it has asked for may end at the very entry that was told last.
+        // A snapshot that the node has asked for may end at the last entry reported, and still be
+        // new.
         let was_requested =
             self.seen.awaits_snapshot && self.raw.raft.pending_request_snapshot == 0;
         if let Some(known) = entries.iter().rposition(|entry| (entry.index, entry.term) == told) {

@@ -75,7 +75,7 @@ impl Replica {
         }
         let mut may_take = std::mem::take(&mut self.writes.lets_one_pass) || !self.writes.is_held;
         while may_take && !self.writes.is_blocking() && !self.is_stopping {
-            // Many a `Ready` would hold nothing but messages, which are much quicker to take alone.
+            // A `Ready` would often hold only messages, and taking those directly is much quicker.
             let unsent = &mut self.raw.raft.msgs;
             let messages = if unsent.is_empty() { Vec::new() } else { std::mem::take(unsent) };
             let has_more = self.raw.has_ready();
@@ -165,7 +165,7 @@ impl Replica {
             let waiting = Waiting { sync, number, messages: Vec::new(), changes_term, snapshot };
             self.writes.waiting.push_back(waiting);
         } else if must_write {
-            // Nobody waits for a new commit index alone.
+            // If only the commit index has changed, nothing needs to wait for the sync.
             world.sync_in_background(self.node, wal::WAL);
         }
         match self.writes.waiting.back_mut() {
@@ -186,8 +186,9 @@ impl Replica {
         if self.writes.waiting.is_empty() && !self.makes(Mistake::ReplyBeforeSync) {
             return self.send(world, application, messages);
         }
-        // A lone voter leads before its term is on disk, and could lead that term twice. All
-        // its entries were synced when it won, so at most a vote waits ahead of that term.
+        // A lone voter becomes leader before its term is on disk, and after a crash could lead that
+        // term twice. Two waiting writes are enough to check: all its entries were synced when it
+        // won, so at most a vote waits ahead of the term.
         let must_wait = self.raw.raft.state != StateRole::Leader
             || self.writes.waiting.iter().take(2).any(|write| write.changes_term)
                 && !self.makes(Mistake::LeadBeforeSync);
@@ -212,8 +213,9 @@ impl Replica {
         snapshot: &Snapshot,
     ) {
         let metadata = snapshot.get_metadata();
-        // `advance_apply_to` would refuse until the snapshot is synced. Until then an election
-        // timeout would look for unapplied entries in the log that has just gone, and panic.
+        // Set the applied index directly, because `advance_apply_to` would refuse until the
+        // snapshot is synced. Meanwhile an election timeout would look for unapplied entries in the
+        // log that the snapshot has replaced, and panic.
         if !self.makes(Mistake::LateSnapshotApply) {
             self.raw.raft.raft_log.applied = metadata.index;
         }
@@ -240,7 +242,7 @@ impl Replica {
                 unsent.next();
                 continue;
             };
-            // A message is large, so it is moved only once, and looked at where it ends up.
+            // A message is large, so move it only once, into its envelope, and describe it there.
             let pack = || {
                 let message = unsent.next().expect("it has just been seen");
                 Packet { message, share: None, group, sender: id }

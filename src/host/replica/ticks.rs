@@ -28,7 +28,7 @@ impl Replica {
             raw.tick();
             raw.raft.set_check_quorum(self.tuning.check_quorum);
         } else {
-            // The count goes on, so that the leader's lease runs out.
+            // Keep counting ticks, so that the leader's lease still runs out.
             raw.raft.election_elapsed += 1;
         }
     }
@@ -68,7 +68,7 @@ impl Replica {
     fn count_ticks(&mut self, world: &mut World, ticks: u64) {
         let raft = &mut self.raw.raft;
         if raft.state == StateRole::Leader {
-            // Nothing but a tick raises the count towards its next heartbeat.
+            // Only `tick` can advance a leader's heartbeat counter, so call it for each tick.
             world.charge((ticks / TICKS_PER_ITEM) as usize);
             for _ in 0..ticks {
                 raft.tick();

@@ -119,7 +119,7 @@ fn settle(
     let Some((finish, outcome)) = call.answer else { return Judgement::Fits };
     let found = has_read(call).then(|| trace.calls.found(id, key));
     let judgement = match (written(call), outcome) {
-        // A delete that finds nothing has only read.
+        // A delete that finds no key has written nothing, and counts only as a read.
         (Some(value), CallResult::Done) if found == Some(None) => {
             register.withdraw_write(id, value, budget)
         }

@@ -204,7 +204,7 @@ impl Register {
             }
         }
         let reads = reads.iter().rev().take(TRIMMED_READS).map(|read| read.id);
-        // Collecting would bring a sort into the first download.
+        // `collect` into a set sorts first, and that code would enlarge the page's first download.
         let mut calls = BTreeSet::new();
         calls.extend(reads.chain(writes).filter(|id| *id != INITIAL));
         calls.into_iter().collect()

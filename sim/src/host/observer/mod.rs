@@ -113,7 +113,8 @@ impl Observer {
             world.report(node).booted(tuning, Config { index: applied, ..config });
         }
         if prompt.is_start() {
-            // A commit index need not be on disk, and may have covered entries that were not.
+            // Reset the commit index. It need not be on disk, and may have covered entries that
+            // were lost.
             world.report(node).committed(0);
         }
         self.observe_votes(world, node, state, prompt);
@@ -123,13 +124,15 @@ impl Observer {
         let has_grown =
             self.observe_log(world, node, &status, &|index| host.entry(index), prompt)?;
         self.observe_disk(world, node, has_grown, prompt);
-        // The commit index may be what made it switch, so the checkers need the members first.
+        // Report the members before the commit index. The new commit index may be what changed
+        // them, and the checkers need them to judge it.
         let seen = self.seen(node);
         if !prompt.is_start() && (Config { index: seen.config.index, ..config }) != seen.config {
             seen.config = Config { index: applied, ..config };
             world.report(node).configured(seen.config);
         }
-        // Some hosts know of more than they hold. The checkers can judge only what is held.
+        // Some hosts have a commit index beyond their own log. The checkers can judge only the
+        // entries that a node has.
         let last = seen.log.last.index;
         if std::mem::replace(&mut seen.commit, commit.min(last)) != seen.commit || prompt.is_start()
         {

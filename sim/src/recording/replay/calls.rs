@@ -36,7 +36,7 @@ impl Playing<'_> {
             Answer::Done | Answer::Read(_) if is_write => CallResult::Done,
             Answer::Read(value) => CallResult::Read(value.map(|value| self.value(value))),
             Answer::Refused => CallResult::Refused(Refusal::ByServer),
-            // A read that gives no value has shown nothing.
+            // A read that is recorded as done, but without its result, tells the checker nothing.
             Answer::Done | Answer::Unknown => CallResult::Failed,
         };
         if is_told && !self.story.is_abridged() {

@@ -64,7 +64,7 @@ impl Playing<'_> {
         if logs.holds(own, theirs) || logs.holds(theirs, own) {
             return;
         }
-        // Across a gap, it is not known where two logs part.
+        // If logs have gaps, the first index at which they differ is not known.
         let at =
             if logs.has_gaps() { index.min(theirs.index) } else { logs.shared(own, theirs) + 1 };
         if let Some((first, latest)) = logs.entry_in(theirs, at).zip(logs.entry_in(own, at)) {

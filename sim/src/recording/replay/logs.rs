@@ -128,7 +128,8 @@ impl Playing<'_> {
         if is_in_log {
             self.replay.logs.committed[id.slot()] = index;
         }
-        // No node holds an entry of a term later than its own, so such a term is out of date.
+        // No node has an entry of a later term than its own. If it seems to, its recorded term is
+        // out of date.
         let has_term = node.raft_state.role != Role::Unknown
             && node.term().is_some_and(|term| term >= self.trace.logs.term(node.log.last));
         if index == node.commit {

@@ -147,7 +147,7 @@ impl Playing<'_> {
             let lineage = self.trace.state[node].lineage as usize;
             let highest = grown(&mut self.replay.nodes.highest_led, lineage);
             *highest = raft_state.term.max(*highest);
-            // Only a recording of messages can show that a winner has told nobody.
+            // Without recorded messages, we must assume that the winner has told others of its win.
             if !self.replay.recording.shows.messages {
                 self.checkers.confirm_elections(node);
             }
@@ -201,11 +201,11 @@ impl Playing<'_> {
             _ => Ballot::default(),
         };
         if (ballot.granted, ballot.refused) != (granted, refused) {
-            // The next round of pre-votes may be for the same term.
+            // Forget the pre-votes, because the next round of them may be for the same term.
             if raft_state.role != Role::PreCandidate {
                 *pre_votes = Ballot::default();
             }
-            // So may the next election seem to be, in logs that give no terms.
+            // Forget the votes too if the logs give no terms, since every election then has term 0.
             if votes.term == 0 && !matches!(raft_state.role, Role::Candidate | Role::Leader) {
                 *votes = Ballot::default();
             }
@@ -232,7 +232,7 @@ impl Playing<'_> {
             let highest = highest.get(node.lineage as usize).copied().unwrap_or(0);
             node.is_leader() && node.term().is_some_and(|term| term >= highest)
         });
-        // Events give every change of role, and logs may not.
+        // A recording of events gives every change of role, but text logs may miss some.
         let may_lead = |id: NodeId| {
             let node = &state[id];
             let is_followed =

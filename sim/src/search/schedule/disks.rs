@@ -52,7 +52,7 @@ impl Schedule<'_> {
         if self.dice.percent(40) {
             return self.break_disk(node, fault);
         }
-        // A host that goes on as if nothing had happened is found out by a restart.
+        // The restart below exposes a host that has ignored the error.
         self.keep_busy(node, |this| this.break_disk(node, fault));
         self.wait(self.hop(), self.trial.timeouts(1));
         self.restart(node);

@@ -126,7 +126,7 @@ impl Schedule<'_> {
             Injection::Crash => self.inflict(on(NodeAction::Crash), on(NodeAction::Start)),
             Injection::Stop => {
                 self.inflict(on(NodeAction::Stop), on(NodeAction::Start));
-                // A server takes its time.
+                // A server does not stop at once, so wait until it is down.
                 let is_down = Condition::Is(name.clone(), NodeIs::Down);
                 self.trial.wait_until(is_down, self.trial.timeouts(1));
             }
@@ -234,7 +234,7 @@ impl Schedule<'_> {
     fn spoil_every_link(&mut self) {
         let usual = self.trial.settings();
         let (latency, loss) = (Setting::Latency(usual.latency), Setting::Loss(usual.loss));
-        // One latency for every link would do away with the regions.
+        // Setting one latency for every link would erase the differences between regions.
         let (fault, repair) = match self.dice.percent(50) && !self.trial.state().links.has_regions()
         {
             true => (Setting::Latency(self.slow_latency()), latency),

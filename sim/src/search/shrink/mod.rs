@@ -153,7 +153,8 @@ impl Shrinker<'_> {
         for position in (0..self.best.header.set.len()).rev() {
             let mut draft = self.best.clone();
             let setting = draft.header.set.remove(position);
-            // These say which host is searched. Another host's failure would be no finding here.
+            // Keep the settings that define the host. Without them, a failure would be another
+            // host's.
             if !matches!(setting, Setting::OnRemoval(_))
                 && !self.best.header.profile().is_selected_by(&setting)
             {
@@ -226,7 +227,7 @@ impl Shrinker<'_> {
         };
         let trial = Trial::after(self.target, parsed);
         self.budget.spend(&trial);
-        // Any cluster can be kept from serving by never starting it.
+        // A cluster that is never started makes no progress either, so it must have had a leader.
         let has_led = trial.run.trace.tally.elections > 0 || !self.has_commands();
         trial.symptom().as_ref() == Some(&self.symptom)
             && (self.symptom != Symptom::NoProgress || has_led)

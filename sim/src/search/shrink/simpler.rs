@@ -22,7 +22,7 @@ pub(super) fn waits(header: &Header) -> Vec<Statement> {
 pub(super) fn clutter(statement: &Statement) -> u64 {
     let digits = |span: Time| span.0.to_string().trim_end_matches('0').len() as u64;
     match statement {
-        // A wait that says what it is for beats one that gives a time.
+        // `wait until` says what it waits for, so it counts as simpler than a wait for a time.
         Statement::Wait(span) => 2 + digits(*span),
         Statement::WaitBetween(range) => 3 + digits(range.min) + digits(range.max),
         Statement::Measure { statement, .. } => 1 + clutter(statement),

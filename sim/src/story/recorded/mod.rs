@@ -74,7 +74,8 @@ pub(crate) fn tell(
         }
         _ => None,
     }?;
-    // The fact has begun already, and may add no event.
+    // Use the current cursor, because `Event::Fact` is in the trace already and no other event may
+    // follow it.
     Some(Line { cursor: trace.state.cursor, why: why.map_or(line.why, str::to_owned), ..line })
 }
 

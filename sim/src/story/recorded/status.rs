@@ -6,7 +6,7 @@ use crate::trace::{Leadership, NodeId, NodeState, ProcessStatus, Role, State, Te
 
 pub(in crate::story) fn present(trace: &Trace, state: &State) -> Present {
     let (headline, led) = match state.leadership {
-        // No leader has term 0, so a reader gives that if its logs have no terms.
+        // No real leader has term 0, so a reader uses 0 when its logs give no terms.
         Leadership::Led { leader, term: 0 } => {
             (format!("{} leads.", trace.name(leader)), Some((leader, 0)))
         }

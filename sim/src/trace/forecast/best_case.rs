@@ -18,7 +18,7 @@ impl Forecast<'_> {
             return Some(Obstacle::HoldsReady);
         }
         let (sync, apply) = (self.sync_time(id), self.shortest_apply(id));
-        // That mistake answers a write as soon as it is in the log.
+        // A host that applies uncommitted entries answers a write as soon as it is in the log.
         let waits = !self.behavior().applies_uncommitted;
         if waits && sync > self.patience() {
             return Some(Obstacle::Disk(sync));
@@ -47,7 +47,8 @@ impl Forecast<'_> {
         match self.obstacle(id) {
             Some(Obstacle::Paused) => true,
             Some(Obstacle::Disk(_) | Obstacle::Apply(_) | Obstacle::HoldsReady) if takes_it => true,
-            // It panics on its next commit or sync, or may apply its own return.
+            // A removed leader with unapplied entries may yet panic at its next commit or sync, or
+            // apply a change that adds it again.
             Some(Obstacle::Removed) if leader.applied < leader.log.last.index => false,
             _ => {
                 let takers = if takes_it { self.downstream(id) } else { NodeSet::EVERY };
@@ -60,7 +61,8 @@ impl Forecast<'_> {
     pub fn successors(self) -> NodeSet {
         let stands =
             |id: NodeId| self.trace.settings.timers == Timers::Auto || self.is_standing(id);
-        // Once anybody leads, logs change, and so the logs of now rule nobody out.
+        // A leader changes the other nodes' logs. So if there is or may be one, no node is ruled
+        // out by its present log.
         let is_led = !self.state.awake().filter(|node| self.state[node].is_leader()).is_empty()
             || self.flying().any(|flight| {
                 matches!(flight.message.kind, MessageKind::Append | MessageKind::Snapshot)
@@ -221,7 +223,7 @@ impl Forecast<'_> {
             || self.campaign_barrier(id).is_some()
             || self.state.awake().iter().any(|source| {
                 let other = &self.state[source];
-                // A leader sends entries. Anybody else's votes only tell what is committed.
+                // A leader can send new entries. Other nodes' votes only say what is committed.
                 let last = if other.is_leader() { other.log.last } else { node.log.last };
                 let next = self.trace.logs.changes_after(node.config.index, last).next();
                 let is_addressed = !other.is_leader()

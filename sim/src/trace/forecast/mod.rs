@@ -109,7 +109,7 @@ impl Forecast<'_> {
     /// The index up to which the node has applied every membership change.
     fn applied_changes(self, id: NodeId) -> Index {
         let node = &self.state[id];
-        // That mistake takes the store ahead, and leaves the membership to its proper time.
+        // Such a host applies writes early, but membership changes only once they are committed.
         if self.behavior().applies_uncommitted { node.config.index } else { node.applied }
     }
 

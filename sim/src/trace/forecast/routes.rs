@@ -133,7 +133,7 @@ impl<'a> Forecast<'a> {
         let (node, timeout) = (&self.state[member], self.check_period(leader));
         let (sync, trip) = (self.sync_time(member), self.longest_trip(leader, member));
         let is_ahead = node.raft_state.term > self.state[leader].raft_state.term;
-        // Anything shorter would explain nothing.
+        // A sync or a round trip of less than half the timeout cannot explain the silence.
         let long = Time(timeout.0 / 2);
         (self.exchange_barrier(leader, member, HEARTBEAT))
             .or(is_ahead.then_some(Hindrance::NewerTerm(node.raft_state.term)))

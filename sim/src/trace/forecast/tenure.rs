@@ -120,7 +120,8 @@ impl<'a> Tenure<'a> {
             let sources = raised | standing;
             let spreads = |from: NodeId, to: NodeId| {
                 let node = &state[from];
-                // A new term starts its timer anew, and then it follows nobody.
+                // A node that gets a new term follows no leader, so its restarted timer may run
+                // out.
                 let speaks = restless.contains(from)
                     || node.is_leader()
                     || node.is_syncing()
@@ -170,7 +171,7 @@ impl<'a> Tenure<'a> {
             Some((due, _)) => due,
             // It may step down, and then its timer starts.
             None if node.is_leader() => now + self.shortest_timeout(id),
-            // A node that is no voter counts its ticks all the same.
+            // A node that is not a voter still counts ticks, and may become a voter.
             None if self.forecast.may_reconfigure(id) => self.lease_end(id),
             None => return false,
         };
@@ -181,7 +182,7 @@ impl<'a> Tenure<'a> {
     fn lease_end(self, id: NodeId) -> Time {
         let node = &self.forecast.state[id];
         let heard = node.heard_from(self.leader).filter(|heard| {
-            // The ticks of a clock that has been changed since then cannot be counted.
+            // If the clock's rate has changed since then, the ticks that have passed are not known.
             node.raft_state.leader == Some(self.leader) && *heard >= node.backlog.tick
         });
         heard.map_or(Time::ZERO, |heard| heard + self.shortest_timeout(id))
@@ -227,7 +228,8 @@ impl<'a> Tenure<'a> {
         let window = self.shortest_timeout(id);
         let keeps_answering = |voter: NodeId| {
             let heard = leader.heard_from(voter).unwrap_or_default().max(leader.since);
-            // Ticks at an earlier rate may have brought the next check up to the next tick.
+            // If the clock's rate has changed since then, the next quorum check may come at the
+            // very next tick.
             let deadline = if heard >= leader.backlog.tick {
                 heard + window
             } else {

@@ -50,7 +50,7 @@ impl Forecast<'_> {
             done.map(|(voter, _)| *voter).collect()
         };
         let ends = copies.iter().filter_map(|(_, done)| done.ok());
-        // The groups are not known here, but all voters together are always enough.
+        // The commit groups are not known here, but all voters together are always enough.
         let is_enough = |done: NodeSet| {
             leader.config.is_quorum(done)
                 && (!leader.tuning.commits_by_groups || done == leader.config.all_voters())
@@ -130,7 +130,7 @@ impl Forecast<'_> {
         if shared < leader.log.compacted || progress.flow == Flow::Snapshot || may_need_snapshot {
             return Err(Hindrance::NeedsSnapshot);
         }
-        // Each rejection skips at least one term of either log.
+        // Each rejected append skips at least one term of one of the two logs.
         let logs = &self.trace.logs;
         let conflicting = node.log.last.index - shared;
         let terms = leader.raft_state.term - logs.term(logs.ancestor(leader.log.last, shared));

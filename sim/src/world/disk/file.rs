@@ -80,7 +80,8 @@ impl File {
         let mut bytes = self.read_as_written();
         let damage = self.damage.clone().unwrap_or_default();
         for byte in bytes.iter_mut().take(damage.end).skip(damage.start) {
-            // Never the same and never zero, so that it cannot pass for a write that was torn.
+            // The damaged byte always differs. It is never zero, which would look like a torn
+            // write.
             *byte = *byte % 255 + 1 + u8::from(*byte < 127) * 127;
         }
         bytes

@@ -177,7 +177,8 @@ impl Disk {
     ) -> (SyncId, Time) {
         self.catch_up(now);
         let place = self.open(file);
-        // One that nobody waits for stands for the kernel's own writing, and takes no turn.
+        // A sync that nobody waits for stands for the kernel's background writing, and does not
+        // queue with the others.
         let end = if is_awaited { self.pace.end_of_sync(now, latency) } else { now + latency.min };
         self.syncs.begin(&self.files[place], end, is_awaited)
     }

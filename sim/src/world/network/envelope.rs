@@ -137,7 +137,7 @@ impl Envelope {
             let body: &mut dyn Any = &mut self.0.body;
             match body.downcast_mut::<Option<M>>() {
                 Some(place) => break place,
-                // It was made for messages of another type.
+                // This envelope was made for another type of message, so replace it.
                 None => *self = Envelope::empty::<M>(),
             }
         };

@@ -168,7 +168,8 @@ impl InTransit {
         if is_all || ended.is_empty() {
             return self.select(selection, true);
         }
-        // By what the hold meant when it began: a role may have moved on since.
+        // Use the nodes that the hold named when it began, since a role such as `@leader` may have
+        // moved since.
         let was_held = |hold: &Hold, envelope: &Envelope| match hold.selection.nth {
             Some(_) => hold.caught == Some(envelope.id()),
             None => hold.selection.matches(envelope.message()),
