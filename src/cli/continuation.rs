@@ -75,7 +75,8 @@ impl Arguments {
 
 fn instant(text: &str, recording: &Recording) -> Result<Time, String> {
     let end = i64::try_from(recording.end.0).unwrap_or(i64::MAX);
-    // The timeline prints whole milliseconds, and what it prints for a time is to include that time.
+    // The timeline prints whole milliseconds, so a time copied from it stands for the end of that
+    // millisecond.
     let is_inside = |micros: &i64| (-SECOND + 1..end.saturating_add(1000)).contains(micros);
     let readings = readings(text.trim(), recording)?;
     match readings.into_iter().filter(is_inside).collect::<Vec<_>>()[..] {
@@ -115,7 +116,7 @@ fn readings(text: &str, recording: &Recording) -> Result<Vec<i64>, String> {
     }
     let start = Timestamp::from_microsecond(origin).map_err(|_| unreadable())?;
     let start = Offset::UTC.to_datetime(start);
-    // As the timeline prints it, without the year, or with no date at all.
+    // The text may lack the year, as in the timeline's output, or have no date at all.
     let years = [start.year(), start.year() + 1].map(|year| dated(&format!("{year:04}-{text}")));
     if years.iter().any(Option::is_some) {
         return Ok(years.into_iter().flatten().collect());

@@ -1,4 +1,5 @@
-//! The one way in which a command writes a file, so that it destroys nothing of another kind.
+//! Writes a command's output files. Every command goes through here, so that none overwrites a file
+//! of another kind.
 
 use super::{input, output};
 use quick_xml::events::Event;
@@ -84,12 +85,12 @@ impl Destination {
         Ok(destination)
     }
 
-    /// If so, the command should print nothing else there.
+    /// Whether the result goes to standard output. If so, the command should print nothing else.
     pub fn is_stdout(&self) -> bool {
         input::is_dash(&self.path)
     }
 
-    /// Whether one scenario would land on top of the other, however the two paths are spelt.
+    /// Whether both destinations are the same file or stream, however the two paths are spelt.
     pub fn collides_with(&self, other: &Destination) -> bool {
         if self.is_stdout() || other.is_stdout() {
             return self.is_stdout() && other.is_stdout();
@@ -104,7 +105,7 @@ impl Destination {
         self.write_parts([text])
     }
 
-    /// For a text that may not fit into memory. Each part ends with a line.
+    /// Writes a text that may not fit into memory, part by part. Each part must be whole lines.
     pub fn write_parts(&self, parts: impl IntoIterator<Item: AsRef<str>>) -> Result<(), String> {
         let mut parts = parts.into_iter();
         if self.is_stdout() {
@@ -171,7 +172,8 @@ impl Destination {
     }
 }
 
-/// Only the root element is looked at, because the text may be the mere start of a long file.
+/// Whether the text is a JUnit report. Only the root element is checked, because the text may be
+/// just the start of a long file.
 fn is_junit(text: &str) -> bool {
     let mut reader = quick_xml::Reader::from_str(text);
     reader.config_mut().trim_text(true);
@@ -190,7 +192,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
-/// Sees through symbolic links, hard links, and a redirection of standard input.
+/// Whether both are one file, even through a symbolic link, a hard link or redirected input.
 fn is_same_file(path: &Path, input: &Path) -> bool {
     // Opening a named pipe would wait for its other end.
     let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();

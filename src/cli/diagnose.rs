@@ -79,14 +79,14 @@ pub fn main(arguments: &Arguments) -> Verdict {
         output::print(&as_text(&files, &diagnosis, arguments.alternatives))?;
     }
     if destinations.iter().any(Option::is_some) {
-        // Only the reply is meant for others. A scenario keeps the report's own names.
+        // Only the Markdown reply is meant to be shared. A scenario keeps the report's own names.
         let diagnosis = if hides_names { diagnose(Names::Own)? } else { diagnosis };
         write_scenarios(diagnosis.causes.first(), &destinations)?;
     }
     Ok(true)
 }
 
-/// Where the reproduction goes, and where the one with the fix.
+/// Where to write the reproduction, and where to write the scenario with the fix.
 type Destinations = [Option<Destination>; 2];
 
 fn destinations(arguments: &Arguments) -> Result<Destinations, String> {

@@ -65,7 +65,7 @@ fn plan_as_text(cause: &Cause, fix: &Fix) -> String {
         let (number, count) = (index + 1, fix.steps.len());
         text += &format!("Step {number} of {count}, on {}{mark}: ", step.on);
         text += &format!("{}\n\n", step.instruction);
-        // Commands are not indented, which would change a here-document that is copied.
+        // Commands are not indented, because that would break a here-document when it is copied.
         if !step.commands.is_empty() {
             text += &format!("{}\n\n", step.commands);
         }

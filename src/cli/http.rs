@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 pub const INDEX: &str = "index.html";
-/// Every app on 127.0.0.1 shares its cookies, so a request can be large.
+/// A request can be large, because a browser sends the cookies of every app on 127.0.0.1.
 const REQUEST_BYTES: usize = 128 << 10;
 const HEADERS: usize = 128;
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -16,18 +16,18 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// A file's bytes, by its path in the site.
 type Files<'a> = &'a (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
 
-/// Goes on until the process is ended.
+/// Serves the files until the process is ended.
 pub fn serve(listener: &TcpListener, files: Files) {
     thread::scope(|scope| {
         for stream in listener.incoming().flatten() {
-            // A browser opens connections ahead of need, so none may hold up another. One that
-            // fails, or gets no thread, is closed, and concerns only its client.
+            // Each connection gets a thread, because a browser opens idle connections in advance.
+            // If one fails or gets no thread, it is closed and the others go on.
             let _ = thread::Builder::new().spawn_scoped(scope, move || drop(answer(stream, files)));
         }
     });
 }
 
-/// Never a file outside the folder, whose path must be canonical.
+/// Reads a file, unless it is outside `folder`. The folder's path must be canonical.
 pub fn read_within(folder: &Path, name: &str) -> Option<Vec<u8>> {
     let path = folder.join(name).canonicalize().ok()?;
     path.starts_with(folder).then(|| std::fs::read(path).ok())?
@@ -69,7 +69,8 @@ fn respond(method: &str, target: &str, files: Files) -> Vec<u8> {
     response
 }
 
-/// Nothing is cached, because file names stay the same from one release to the next.
+/// A response's header. It turns caching off, because file names stay the same from one release to
+/// the next.
 fn head(status: &str, kind: Option<&str>, length: usize) -> Vec<u8> {
     let kind = kind.unwrap_or("text/plain; charset=utf-8");
     let head = format!(

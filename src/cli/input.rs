@@ -10,7 +10,8 @@ use std::path::Path;
 /// Where `raftlab serve` puts the page unless it is told otherwise.
 pub const USUAL_BASE: &str = "http://127.0.0.1:8080/";
 
-/// A `--base` may be copied from the address bar, with another run's link still in it.
+/// Removes a URL's `#` part. A `--base` that was copied from the address bar may still have another
+/// run's link there.
 pub fn without_fragment(url: &str) -> &str {
     url.split_once('#').map_or(url, |(page, _)| page)
 }
@@ -20,7 +21,8 @@ pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Such as `.git`, or the `._a.raft` and `.#a.raft` that macOS and Emacs leave beside `a.raft`.
+/// Whether the name begins with a dot, like `.git`, or the `._a.raft` and `.#a.raft` that macOS and
+/// Emacs leave beside `a.raft`.
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
@@ -33,7 +35,7 @@ pub fn open(path: &Path) -> std::io::Result<Box<dyn Read>> {
     })
 }
 
-/// At most one byte more than `limit`, so that the caller can refuse an endless input.
+/// Reads at most one byte more than `limit`, so that the caller can refuse an endless input.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
     let cannot = |error: std::io::Error| format!("cannot read {}: {error}", path.display());
     let source = open(path).map_err(cannot)?;
@@ -46,7 +48,7 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
 pub struct Source {
     pub name: String,
     pub text: String,
-    /// What the run came to where the link was made.
+    /// The digest that the run had where the link was made.
     pub digest: Option<String>,
 }
 
@@ -56,7 +58,7 @@ impl Source {
         if let Some(source) = path.to_str().filter(|_| !path.exists()).and_then(Source::linked) {
             return source;
         }
-        // UTF-16 takes twice the bytes.
+        // Allow twice the limit, because a file in UTF-16 has twice the bytes.
         let bytes = read(path, 2 * limits::SCENARIO_BYTES + 2)?;
         let (text, garbled) = scenario::decode_checked(&bytes);
         if let Some(source) = Source::linked(&text).filter(|_| !scenario::is_scenario(&text)) {
@@ -73,7 +75,7 @@ impl Source {
         }
     }
 
-    /// `None` if it is the link of neither a run nor an experiment.
+    /// Reads the scenario in a link. `None` if this is not a link to a run or an experiment.
     fn linked(url: &str) -> Option<Result<Source, String>> {
         let read = match Link::parse(url) {
             Some(link) => link.map(|it| (it.text, Some(it.digest).filter(|it| !it.is_empty()))),
@@ -83,7 +85,7 @@ impl Source {
         Some(read.map(source).map_err(|error| error.to_string()))
     }
 
-    /// Also prints the first warnings, on standard error.
+    /// Parses the scenario, and prints its first warnings on standard error.
     pub fn parse(&self) -> Result<Scenario, String> {
         const SHOWN: usize = 20;
         let scenario = raftlab::scenario::parse_with_shell(&self.text)

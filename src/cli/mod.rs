@@ -1,6 +1,6 @@
-//! The command line: one file a command.
+//! The command line. Each command has its own module.
 
-// These macros panic on a closed pipe. `output` does not.
+// `println!` and its like panic on a closed pipe, so print through `output`.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod check;
@@ -63,7 +63,7 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// Whether all went well, or else what is wrong with the input.
+/// Whether the command passed. An error says what is wrong with the input.
 type Verdict = Result<bool, String>;
 
 pub fn main() -> ExitCode {

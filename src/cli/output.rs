@@ -5,10 +5,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-/// XML 1.0 has no way to write these, as it has none for most control characters.
+/// XML 1.0 forbids these two characters, as it forbids most control characters.
 pub const NONCHARACTERS: [char; 2] = ['\u{fffe}', '\u{ffff}'];
 
-/// Users' text must not steer the terminal that it is printed on.
+/// Replaces control characters, so that a user's text cannot control the terminal.
 pub fn harmless(text: &str) -> String {
     text.replace(|char: char| steers(char) && !matches!(char, '\n' | '\t'), "\u{fffd}")
 }
@@ -18,7 +18,7 @@ fn steers(char: char) -> bool {
     char.is_control() || matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Prints a command's result. A reader that has seen enough, as `head` does, is no error.
+/// Prints a command's result. It is no error if the reader closes the pipe early, as `head` does.
 pub fn print(text: &str) -> Result<(), String> {
     print_exactly(&format!("{}\n", harmless(text.trim_end_matches('\n'))))
 }
@@ -47,7 +47,7 @@ pub fn eprint_all(lines: impl IntoIterator<Item = String>) {
     lines.into_iter().for_each(|line| eprint(&line));
 }
 
-/// It shows on standard error, and only if that is a terminal.
+/// A progress bar. It is drawn on standard error, and only if that is a terminal.
 pub fn bar_of_runs(runs: u64) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{bar:30} {human_pos} of {human_len} runs, {eta} left {msg}");
@@ -65,7 +65,7 @@ pub fn section(heading: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) 
     if lines.is_empty() { lines } else { format!("{heading}\n{lines}\n") }
 }
 
-/// One printable word that a shell turns into this path, and that no command takes for an option.
+/// Quotes a path as one printable shell word, which no command will mistake for an option.
 pub fn shell_word(path: &Path) -> String {
     let is_like_option = path.to_string_lossy().starts_with('-') && !input::is_dash(path);
     let path = if is_like_option { &Path::new(".").join(path) } else { path };

@@ -164,7 +164,7 @@ fn summary(run: &Run, outcome: &Outcome) -> String {
     text + "\n" + &output::section("Measured:", measured(run)) + &verdict(outcome)
 }
 
-/// One line for each name.
+/// A line of results for each name that a `measure` statement uses.
 fn measured(run: &Run) -> impl Iterator<Item = String> {
     run.scenario.measure_names().into_iter().filter_map(|name| {
         let all = || run.measurements.iter().filter(move |it| it.name == name);
@@ -183,7 +183,8 @@ fn measured(run: &Run) -> impl Iterator<Item = String> {
     })
 }
 
-/// The last line says whether the run passed, and never stands without what qualifies that.
+/// The end of the output. Its last line says whether the run passed, with any caveats, so that
+/// nobody reads "ok" without them.
 fn verdict(outcome: &Outcome) -> String {
     let violations = |expected: bool| {
         let those = outcome.violations.iter().filter(move |it| it.expected == expected);

@@ -118,7 +118,8 @@ fn plan(arguments: &Arguments) -> Result<Ledger, String> {
     Ok(Ledger::new(arguments.runs, shard, Goal { ignore, keep_going: arguments.keep_going }))
 }
 
-/// A file that is not in the gallery stands for the way in which it fails.
+/// Resolves an `--ignore` value. A scenario file that is not in the gallery is run, and stands for
+/// the finding that it ends in.
 fn name_in(ignored: &str) -> Result<String, String> {
     if raftlab::search::ignoring(ignored).is_ok() || !Path::new(ignored).is_file() {
         return Ok(ignored.to_owned());
@@ -152,7 +153,8 @@ fn explore(search: &Search, ledger: Ledger, jobs: Option<u64>) -> Summary {
             let done = catch_unwind(AssertUnwindSafe(|| search.perform(task)));
             open = ledger.lock().expect(UNPOISONED);
             has_changed.notify_all();
-            // A panic goes on under the lock, so that no other thread waits for this task for ever.
+            // Resume a panic while holding the lock. That poisons it, so no other thread waits for
+            // this task for ever.
             open.record(done.unwrap_or_else(|panic| resume_unwind(panic)));
             bar.set_position(open.summary().totals.runs);
             bar.set_message(

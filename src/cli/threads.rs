@@ -19,7 +19,7 @@ fn at_most_cores(jobs: Option<u64>) -> u64 {
 fn on_threads(threads: u64, work: impl Fn() + Sync) {
     std::thread::scope(|scope| {
         for _ in 1..threads {
-            // The work goes on with as many as the system allows.
+            // If the system refuses another thread, go on with those that have started.
             if std::thread::Builder::new().spawn_scoped(scope, &work).is_err() {
                 break;
             }
@@ -39,7 +39,7 @@ pub fn map_in_order<Item, Mapped: Send>(
     map_in_order_on(at_most_cores(jobs), items, map, take);
 }
 
-/// The same for work that mostly waits, and so gains from more threads than there are cores.
+/// Like `map_in_order`, for work that mostly waits and so gains from more threads than cores.
 pub fn map_in_order_on<Item, Mapped: Send>(
     threads: u64,
     items: impl Iterator<Item = Item> + Send,

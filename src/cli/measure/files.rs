@@ -14,7 +14,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// Finds what is wrong with a destination before any run is made.
+    /// Checks the destinations, so that a bad one is reported before any run is made.
     pub fn new(arguments: &Arguments) -> Result<Files, String> {
         let (inputs, csv, svg) =
             ([&arguments.file], arguments.csv.as_ref(), arguments.svg.as_ref());
@@ -41,7 +41,7 @@ impl Files {
         self.csv.iter().chain(&self.svg).any(Destination::is_stdout)
     }
 
-    /// Each of the two is tried even if the other cannot be written.
+    /// Writes both files. Each is tried even if the other cannot be written.
     pub fn write(&self, results: &Results, has_header: bool) -> Result<(), String> {
         let samples = self.csv.as_ref().map(|csv| {
             let mut runs = results.csv(has_header);

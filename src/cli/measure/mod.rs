@@ -12,7 +12,7 @@ use raftlab::search::Shard;
 use raftlab::{Warning, limits};
 use std::path::PathBuf;
 
-/// A run may take less time than handing it to a thread does.
+/// Threads take runs in batches, because one run may take less time than handing it over does.
 const RUNS_AT_A_TIME: u64 = 4;
 
 #[derive(clap::Args)]

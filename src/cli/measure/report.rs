@@ -11,14 +11,14 @@ use std::path::Path;
 const FAILURES_SHOWN: usize = 10;
 
 pub struct Report<'a> {
-    /// Of the scenario.
+    /// The path of the scenario.
     pub path: &'a Path,
     pub experiment: &'a Experiment,
     pub summary: &'a Summary,
 }
 
 impl Report<'_> {
-    /// `seeds` are those that ran, counted from 0.
+    /// The whole report. `seeds` has the positions of the seeds that ran, counted from 0.
     pub fn text(&self, seeds: Range<u64>) -> String {
         let answer =
             self.experiment.answer().map(|answer| format!("The author's answer: {answer}"));
@@ -47,7 +47,7 @@ impl Report<'_> {
         )
     }
 
-    /// Each names the runs of one group that failed at one line.
+    /// One message for each set of runs that failed in the same group and at the same line.
     pub fn failures(&self) -> Vec<String> {
         let mut all = Vec::from_iter(&self.summary.failures);
         all.sort_by_key(|failures| !failures.is_error);
@@ -86,7 +86,8 @@ impl Report<'_> {
         if group.settings.is_empty() { String::new() } else { format!(" with {}", group.label()) }
     }
 
-    /// What came through a pipe cannot be read again, so then the command has the run as a link.
+    /// The command that repeats a run. A scenario from a pipe cannot be read again, so the command
+    /// then has it as a link.
     fn command(&self, Spot { group, seed, began }: Spot) -> String {
         if (input::is_dash(self.path) || !self.path.is_file())
             && let Some(digest) = self.experiment.digest(group, seed)
@@ -106,7 +107,7 @@ impl Report<'_> {
     }
 }
 
-/// Settings stand to the left of their columns, and figures to the right.
+/// The table as text, with settings aligned left and figures aligned right.
 fn aligned(table: &Table) -> String {
     let head = Vec::from_iter(table.head.iter().map(String::as_str));
     let rows = table.rows.iter().map(|row| row.iter().map(|cell| cell.text.as_str()).collect());

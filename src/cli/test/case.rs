@@ -1,4 +1,4 @@
-//! One run of one scenario file on one seed, and what it came to.
+//! One run of one scenario file on one seed, and its result.
 
 use super::files::BadInput;
 use super::submissions::Lessons;
@@ -31,12 +31,13 @@ pub enum Status {
     Passed,
     /// Nothing failed, but a checker skipped something.
     NotJudged(String),
-    /// The same, under `--strict`.
+    /// A checker skipped something, which `--strict` counts as a failure.
     FailedStrictly(String),
     Failed(Failure),
-    /// The file is a learner's solution to a challenge, and is accepted. With what to say of it.
+    /// The file is a learner's solution to a challenge, and is accepted. The text is a remark on
+    /// it.
     Solved(String),
-    /// The same, and is refused.
+    /// The file is a learner's solution, and is refused for this reason.
     Unsolved(String),
     /// The run could not be finished, as when it meets a limit.
     Error(String),

@@ -14,7 +14,7 @@ pub struct BadInput {
 
 impl BadInput {
     pub fn new(path: PathBuf, message: String) -> BadInput {
-        // What is wrong with a share link is said without naming the file that holds it.
+        // The error for a bad share link does not name the file that holds it, so add the name.
         let name = path.display().to_string();
         let is_named = message.contains(&name) || input::is_dash(&path);
         BadInput { path, message: if is_named { message } else { format!("{name}: {message}") } }

@@ -55,7 +55,7 @@ fn write_group(
 struct Problem<'a> {
     tag: &'a str,
     message: &'a str,
-    /// Some readers show only this, so it repeats the message.
+    /// Some JUnit viewers show only the details, so they repeat the message.
     details: &'a str,
 }
 
@@ -102,12 +102,12 @@ fn write_testcase(
     Ok(())
 }
 
-/// The writer escapes markup, but lets through the characters that XML forbids.
+/// Replaces the characters that XML forbids. The writer escapes markup, but lets those through.
 fn text(text: &str) -> String {
     output::harmless(text).replace(NONCHARACTERS, "\u{fffd}")
 }
 
-/// A reader would turn an attribute's line breaks into spaces.
+/// Puts a value on one line, since an XML parser would turn an attribute's line breaks into spaces.
 fn attribute(value: &str) -> String {
     text(&super::one_line(value))
 }

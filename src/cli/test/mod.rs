@@ -16,7 +16,8 @@ use std::path::PathBuf;
 use submissions::Lessons;
 use tally::Tally;
 
-/// A JUnit report has an element for each seed of each file, and is built in memory.
+/// Seeds are limited because a JUnit report, which is built in memory, has an element for each seed
+/// of each file.
 const MOST_SEEDS: u64 = 1_000_000;
 
 #[derive(clap::Args)]
@@ -47,7 +48,8 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// A scenario may show its bug only on its own seed, so more seeds never replace that one.
+    /// The seeds to run a file on. `--seeds` adds to the file's own seed and never replaces it,
+    /// because a scenario may show its bug only on that one.
     fn seeds_for(&self, file: &ScenarioFile) -> impl Iterator<Item = u64> + use<> {
         let (own, more) = (file.scenario.header.seed, 1..=self.seeds.unwrap_or(0));
         let own = self.seed.unwrap_or(own);
@@ -77,13 +79,13 @@ pub fn main(arguments: &Arguments) -> Verdict {
         }
     });
 
-    // Each of the two is tried even if the other cannot be written.
+    // Try both the console and the JUnit report, even if one of them cannot be written.
     let printed = console.finish(&tally.summary(files.len()));
     if let Some(junit) = junit {
         junit.write(&junit::report(&bad_inputs, &cases))?;
     }
     printed?;
-    // The first error may be far up in a long log by now.
+    // Repeat the first error, since it may be far up in a long log by now.
     if let Some(bad) = bad_inputs.first() {
         return Err(format!("not everything was tested: {}", bad.headline()));
     }
@@ -93,7 +95,7 @@ pub fn main(arguments: &Arguments) -> Verdict {
     Ok(tally.failed == 0)
 }
 
-/// Says at once what is wrong with an input, before the runs, which may take long.
+/// Opens every file first, so that a bad one is reported before the runs, which may take long.
 fn open_all(found: Vec<Result<PathBuf, BadInput>>) -> (Vec<ScenarioFile>, Vec<BadInput>) {
     let (mut files, mut bad_inputs) = (Vec::new(), Vec::new());
     for path in found {
@@ -161,7 +163,7 @@ impl<'a> Console<'a> {
     }
 }
 
-/// A file's name or a scenario's value may have a line break in it.
+/// Escapes line breaks, which a file's name or a scenario's value may contain.
 fn one_line(text: &str) -> String {
     text.replace('\n', "\\n")
 }

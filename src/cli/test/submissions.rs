@@ -19,7 +19,7 @@ static COURSE: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
 const NOT_COMPARED: &str = "The lesson is NOT from the course, so its checks may be the learner's \
     own. They pass. To have it marked, give the lesson with --lesson.";
 
-/// The lessons that the teacher has set. With none given, those of the course.
+/// The lessons that the teacher has set. If none are given, those of the built-in course are used.
 pub struct Lessons {
     pub paths: Vec<PathBuf>,
     given: Vec<Scenario>,

@@ -1,4 +1,4 @@
-//! Counts the runs by what they came to.
+//! Counts the runs by their results.
 
 use super::case::{Case, Status};
 use raftlab::trace::{counted, grouped};
@@ -10,9 +10,9 @@ pub struct Tally {
     pub not_judged: usize,
     pub failed: usize,
     pub errors: usize,
-    /// These are paths, and count as no run.
+    /// The paths that could not be run. They do not count as runs.
     pub bad_inputs: usize,
-    /// Of all the runs together.
+    /// The total time of all runs.
     pub duration: Duration,
 }
 

@@ -1,4 +1,4 @@
-//! The real releases that `--bin` names, and which of them may stand for a scenario's.
+//! The real etcd releases that `--bin` names, and the choice of one for a scenario.
 
 use super::process::Process;
 use super::stop::{Done, Stop, refuse};
@@ -23,7 +23,8 @@ impl Binaries {
         directories.iter().map(|it| Release::open(it)).collect::<Done<_>>().map(Binaries)
     }
 
-    /// `written` is a line such as `3.5`, for which any patch release will do, or a patch release.
+    /// Picks a binary for the release that a scenario names. For a line such as `3.5`, any patch
+    /// release will do. For a patch release, it must be that one or one that behaves alike.
     pub fn fitting(&self, written: &str) -> Done<&Release> {
         let wanted: Version = written.parse().map_err(Stop::Refused)?;
         let names_patch = written.matches('.').count() == 2;
@@ -61,13 +62,14 @@ impl Release {
         Err(Stop::Skipped(format!("{} holds no {name}", self.directory.display())))
     }
 
-    /// With `--version`, etcd reads its flags and exits before it opens a file or a socket.
+    /// Whether etcd rejects this flag. Asking is safe: with `--version`, etcd reads its flags and
+    /// exits before it opens a file or a socket.
     pub fn server_lacks(&self, flag: &str) -> Done<bool> {
         let answer = ask(&self.program("etcd")?, &["--version", &format!("--{flag}=")], &[])?;
         Ok(answer.contains("flag provided but not defined"))
     }
 
-    /// Whether a client rejects this command or flag. With `--help` it carries nothing out.
+    /// Whether a client rejects this command or flag. Asking is safe, since `--help` runs nothing.
     pub fn client_lacks(&self, program: &str, api: &str, words: &[&str]) -> Done<bool> {
         let words = [words, &["--help"]].concat();
         let answer = ask(&self.program(program)?, &words, &[("ETCDCTL_API", api)])?;

@@ -6,13 +6,14 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-/// No command that is allowed can make a link, so a path without `..` stays under its root.
+/// A host's view of its files. No allowed command can make a link, so a path without `..` stays
+/// under the root.
 #[derive(Clone)]
 pub struct Files {
     root: String,
     /// The working directory, as the scenario sees it.
     pub directory: String,
-    /// A file outside the root that stands for one inside, and that one's name.
+    /// The path of a copy outside the root, and the name of the file inside that it stands for.
     copy: Option<(String, String)>,
 }
 
@@ -38,8 +39,8 @@ impl Files {
         format!("{}{}", self.root, path::absolute(&self.directory, written)).into()
     }
 
-    /// What to hand to a program that runs in the working directory. The spelling is kept where
-    /// that is safe, because the program repeats it in its messages.
+    /// The path to pass to a program that runs in the working directory. The scenario's spelling is
+    /// kept where that is safe, because the program repeats it in its messages.
     pub fn argument(&self, written: &str) -> String {
         if written.split('/').any(|part| part == "..") {
             self.real(written).display().to_string()
@@ -64,7 +65,7 @@ impl Files {
             fs::remove_dir_all(&member)?;
             let kept = [self.real(path::HOME), self.real("/")];
             if let Some(parent) = member.parent().filter(|it| kept.iter().all(|kept| kept != it)) {
-                // This fails if it holds other files.
+                // This fails, as it should, if the directory holds other files.
                 let _ = fs::remove_dir(parent);
             }
         }

@@ -12,7 +12,7 @@ use raftlab::scenario::{CommandLine, NodeIs};
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 
-/// A host's place among those declared.
+/// A host's index, in the order in which the scenario declares them.
 pub type HostId = usize;
 
 /// What etcd says when it gives up over its flags or its ports.
@@ -30,7 +30,7 @@ pub struct Host {
     pub name: String,
     pub files: Files,
     pub shell: Shell,
-    /// The oldest first.
+    /// Every etcd process that has run here, the oldest first.
     pub servers: Vec<Server>,
     /// The member last seen registered at this host's address.
     pub member: Option<u64>,
@@ -45,21 +45,21 @@ pub enum Port {
 pub struct Server {
     pub process: Process,
     pub version: Version,
-    /// What `start` repeats, and where.
+    /// The command line that `start` repeats. It runs in the working directory of `files`.
     pub line: CommandLine,
     pub files: Files,
     pub vetted: Vetted,
-    /// With the scenario's own addresses and paths.
+    /// Its log, translated back to the scenario's addresses and paths.
     pub log: String,
-    /// The file of the host to which a shell has sent the log.
+    /// The file on the host to which a shell line has redirected the log.
     pub log_file: Option<String>,
     bytes_read: u64,
     /// The latest role and term in the log.
     pub state: Option<(NodeIs, u64)>,
-    /// As of the last look at the log. `None` while it runs.
+    /// Its exit code when the log was last read. `None` while it runs.
     pub code: Option<u8>,
     pub is_paused: bool,
-    /// Whether a condition that held has named its end.
+    /// Whether a condition has expected its panic or exit, which then does not fail the replay.
     pub is_end_expected: bool,
 }
 
@@ -68,7 +68,8 @@ impl Host {
         self.servers.iter().filter(|server| server.code.is_none())
     }
 
-    /// The process that speaks for the host: the latest one that runs Raft.
+    /// The process whose state counts as the host's: the latest that runs Raft, or else the latest
+    /// that runs at all.
     pub fn member_process(&self) -> Option<&Server> {
         self.running().rfind(|server| server.state.is_some()).or(self.running().next_back())
     }
@@ -81,13 +82,13 @@ impl Host {
         Some(self.member_process()?.state?.0)
     }
 
-    /// Of a host that is down, the last one that it logged.
+    /// The host's term. If the host is down, it is the last one that it logged.
     pub fn term(&self) -> u64 {
         let servers = self.member_process().into_iter().chain(self.servers.iter().rev());
         servers.filter_map(|server| server.state).next().map_or(0, |(_, term)| term)
     }
 
-    /// The last process that started a server or, if none did, the last attempt.
+    /// The latest process that did not fail on its flags or ports, or else the latest attempt.
     pub fn last_start(&self) -> Option<&Server> {
         self.servers.iter().rfind(|server| !server.was_refused()).or(self.servers.last())
     }
@@ -114,7 +115,8 @@ impl Server {
         }
     }
 
-    /// Takes in the lines that are new. The code comes first, so an ended process's log is whole.
+    /// Reads the new lines of the log. The exit code is checked first, so that the log of a process
+    /// that has ended is complete.
     pub fn read_log(&mut self, as_written: impl Fn(&str) -> String) -> Done {
         if self.code.is_some() {
             return Ok(());
@@ -146,7 +148,8 @@ impl Server {
         !has_run && REFUSALS.iter().any(|text| self.log.contains(text))
     }
 
-    /// A panic before the first log line does not count. It is how etcd rejects some values.
+    /// Whether it has panicked. A panic before the first log line does not count, because that is
+    /// how etcd rejects some values.
     pub fn has_panicked(&self) -> bool {
         self.log.contains("\npanic: ")
     }

@@ -17,10 +17,10 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// A request with a body is a POST. `None` if there is no good answer.
+    /// Sends a GET, or a POST if there is a body. `None` unless the answer is JSON with status 200.
     pub fn ask(&self, path: &str, body: &str) -> Option<Value> {
         let (method, length) = (if body.is_empty() { "GET" } else { "POST" }, body.len());
-        // An answer in HTTP/1.0 has no chunks.
+        // Use HTTP/1.0, so that the answer is not chunked.
         let request = format!(
             "{method} {path} HTTP/1.0\r\nHost: {}\r\nContent-Length: {length}\r\n\r\n{body}",
             self.address

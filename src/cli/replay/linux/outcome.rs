@@ -1,4 +1,4 @@
-//! What came of one file, as text and as JSON.
+//! The result of replaying one file, as text and as JSON.
 
 use super::play::{self, Account, Timing};
 use super::stop::Stop;
@@ -32,7 +32,7 @@ pub struct Outcome {
 struct Measure<'a> {
     name: &'a str,
     statistics: Statistics,
-    /// The worst of those that finished.
+    /// The coarsest resolution among the timings that finished.
     resolution: Option<Time>,
 }
 
@@ -76,7 +76,7 @@ impl Outcome {
         self.unchecked.iter().map(unchecked).chain(self.is_sweep.then(|| sweep.into())).collect()
     }
 
-    /// In the order of first use.
+    /// The timings grouped by name, in the order in which the names are first used.
     fn measures(&self) -> Vec<Measure<'_>> {
         let mut measures: Vec<Measure> = Vec::new();
         for Timing { measurement, .. } in &self.account.timings {
@@ -157,7 +157,7 @@ impl<'a> Measure<'a> {
     fn json(&self) -> Value {
         let mut json = json!(self.statistics);
         if let Some(fields) = json.as_object_mut() {
-            // No seed would bring a real run back.
+            // A real run cannot be repeated from a seed.
             fields.remove("slowest_seed");
             fields.insert("resolution_ms".to_owned(), json!(self.resolution.map(millis)));
         }

@@ -13,7 +13,7 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 const LONGEST_COMMAND: Duration = Duration::from_secs(120);
-/// Of each stream of each process. What comes later is not read.
+/// The most that is read from each output stream of a process.
 const OUTPUT_BYTES: u64 = 64 << 20;
 
 pub struct Process {
@@ -23,7 +23,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Both of its streams go to one log.
+    /// Starts a server, with its standard output and error in one log.
     pub fn server(command: Command) -> Done<Process> {
         let log = nameless_file()?;
         Process::spawn(command, "", log.try_clone()?, log)
@@ -37,7 +37,7 @@ impl Process {
         let mut stdin = nameless_file()?;
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
-        // In a group of its own, it does not get the terminal's Ctrl-C before we have seen it.
+        // Give the child its own process group, so that Ctrl-C reaches only us and we can clean up.
         command.stdin(stdin).stdout(out.try_clone()?).stderr(err.try_clone()?).process_group(0);
         // SAFETY: one system call, with no allocation or lock, is safe between fork and exec.
         unsafe {
@@ -56,14 +56,15 @@ impl Process {
         self.child.id()
     }
 
-    /// As a shell would show it. `None` while the process runs.
+    /// The exit code as a shell would show it, with 128 added to a signal's number. `None` while
+    /// the process runs.
     pub fn code(&mut self) -> Option<u8> {
         let status = self.child.try_wait().ok()??;
         status.code().or(status.signal().map(|signal| 128 + signal)).map(|code| code as u8)
     }
 
     pub fn signal(&mut self, signal: Signal) -> Done {
-        // Once it has been waited for, its number may be somebody else's.
+        // Once the process has been reaped, its ID may belong to another process.
         if self.code().is_none() {
             kill(Pid::from_raw(self.child.id() as i32), signal)?;
         }
@@ -94,7 +95,7 @@ impl Drop for Process {
     }
 }
 
-/// It lies in memory, so it needs no cleaning up, and a host's full disk does not stop it.
+/// A file in memory. It needs no cleaning up, and can be written even if a host's disk is full.
 fn nameless_file() -> Done<File> {
     use nix::sys::memfd::{MFdFlags, memfd_create};
     Ok(memfd_create("output", MFdFlags::MFD_CLOEXEC)?.into())
@@ -111,7 +112,7 @@ fn read_from(file: &File, offset: u64) -> Done<Vec<u8>> {
 pub fn system(program: &str) -> Command {
     let usual = "/usr/sbin:/usr/bin:/sbin:/bin";
     let path = std::env::var("PATH").unwrap_or_default();
-    // A relative entry would find programs in the host's directory.
+    // Skip relative entries of `PATH`, which would find programs in the host's directory.
     let folders = usual.split(':').chain(path.split(':')).filter(|it| it.starts_with('/'));
     let mut command = Command::new(program);
     command.env_clear().env("PATH", folders.collect::<Vec<_>>().join(":")).env("TZ", "UTC");

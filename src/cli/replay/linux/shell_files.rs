@@ -29,7 +29,7 @@ pub fn answer(files: &Files, request: Request) -> Answer {
     })
 }
 
-/// Only this thread's rights change, and only those on files.
+/// Runs `work` with the user's file permissions. Other threads and other rights are not affected.
 fn as_user<T>(user: Option<String>, work: impl FnOnce() -> T) -> T {
     if user.as_deref() != Some("etcd") {
         return work();
@@ -65,7 +65,7 @@ fn stat(path: &Path) -> io::Result<Answer> {
         bytes: metadata.len(),
         may_read: may(AccessFlags::R_OK),
         may_write: may(AccessFlags::W_OK),
-        // The mount lets no file be run, whatever its mode.
+        // Go by a file's mode, because the mount is `noexec` and the real check would always fail.
         may_execute: if is_directory { may(AccessFlags::X_OK) } else { mode & 0o111 != 0 },
     }))
 }

@@ -33,7 +33,7 @@ pub fn refuse<T>(why: impl Into<String>) -> Done<T> {
     Err(Stop::Refused(why.into()))
 }
 
-/// The refusal of whatever is on none of the guard's lists.
+/// Refuses something that is on none of the guard's lists.
 pub fn unknown<T>(what: impl std::fmt::Display) -> Done<T> {
     refuse(format!("{what} is not known to be harmless"))
 }

@@ -14,7 +14,7 @@ const NAP_WHILE_TIMING: Duration = Duration::from_millis(1);
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 thread_local! {
-    /// Inside [`closely`]: the longest that a poll may have taken to notice its end.
+    /// Set inside [`closely`]: the longest that a poll may have taken to notice its condition.
     static RESOLUTION: Cell<Option<Duration>> = const { Cell::new(None) };
 }
 
@@ -37,7 +37,7 @@ pub fn sleep(span: Duration) -> Done {
     poll(span, || Ok(false)).map(drop)
 }
 
-/// Does `work` with every poll at its finest, and gives the resolution that the machine allowed.
+/// Runs `work` with polling at its fastest, and also returns the resolution that was achieved.
 pub fn closely<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     RESOLUTION.set(Some(Duration::ZERO));
     (work(), RESOLUTION.take().unwrap_or_default())

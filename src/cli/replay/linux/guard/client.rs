@@ -25,7 +25,8 @@ const COMMANDS: [&str; 17] = [
     "snapshot",
     "version",
 ];
-/// Before the command, etcdctl takes any other switch to have the next word as its value.
+/// The switches that may come before the command. There, etcdctl would take the word after any
+/// other switch as that switch's value.
 const GLOBAL_SWITCHES: [&str; 8] = [
     "debug",
     "help",
@@ -133,7 +134,8 @@ impl Guard<'_> {
         self.release.client_lacks(&line.program, api, words)
     }
 
-    /// `before` holds the operands so far. etcdctl also takes the start of a command's name.
+    /// Vets a word that is not a flag. `before` holds the operands so far. etcdctl also accepts a
+    /// prefix of a command's name, such as `compact`.
     fn operand(&mut self, line: &CommandLine, before: &[String], word: &str) -> Done<String> {
         let Some(command) = before.first() else {
             let is_known = COMMANDS.contains(&word) || ["compact", "ep"].contains(&word);

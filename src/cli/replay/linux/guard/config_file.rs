@@ -14,8 +14,9 @@ const SECTIONS: [(&str, &str); 2] =
 const FILE_BYTES: u64 = 1 << 20;
 
 impl Guard<'_> {
-    /// The copy lies at `copy`, where no command of the scenario can change it before etcd reads it.
-    /// Returns the file's name as written, if a copy was made.
+    /// Writes a confined copy of the configuration file to `copy`, where no command of the scenario
+    /// can change it before etcd reads it. Returns the file's name as written, or `None` if the
+    /// line names no file.
     pub fn config_file(&mut self, vetted: &mut Vetted, copy: &Path) -> Done<Option<String>> {
         let named = vetted.settings.iter().filter(|(flag, _)| flag == "config-file");
         let Some(argument) = named.map(|(_, file)| file).rfind(|file| !file.is_empty()).cloned()
@@ -25,7 +26,8 @@ impl Guard<'_> {
         let written = self.files.as_written(&argument);
         let original = self.files.real(&written);
         let Some(metadata) = fs::metadata(&original).ok().filter(fs::Metadata::is_file) else {
-            // etcd is to find that out. It gets a path at which no file can appear meanwhile.
+            // There is no such file, and etcd should report that itself. Give it a path at which no
+            // file can appear meanwhile.
             if original.is_dir() {
                 fs::create_dir(copy)?;
             }
@@ -48,7 +50,7 @@ impl Guard<'_> {
     fn confine_yaml(&mut self, text: &str, vetted: &mut Vetted) -> Done<String> {
         let (mut copy, mut prefix, mut key) = (String::new(), "", "");
         for line in text.lines() {
-            // YAML also breaks lines at some of these.
+            // Allow only tabs and printable ASCII, since YAML takes some others for line breaks.
             if line.chars().any(|char| char != '\t' && !(' '..='~').contains(&char)) {
                 return unknown(format!("the line `{line}`"));
             }
@@ -107,7 +109,8 @@ impl Guard<'_> {
         Ok(format!("{quote}{value}{quote}"))
     }
 
-    /// etcd ignores a key that it does not know. One without `-` or `_` could be a field's own name.
+    /// Looks up a key. One that etcd does not know is harmless, because etcd ignores it. But a key
+    /// without `-` or `_` could match the name of a Go field, so it must be on the list.
     fn config_key(&self, key: &str) -> Done<Kind> {
         let is_section = SECTIONS.iter().any(|(section, _)| *section == key);
         if is_section || ["allowed-cn", "allowed-hostname"].contains(&key) {

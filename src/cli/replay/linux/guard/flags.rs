@@ -1,4 +1,4 @@
-//! Looks up what a flag's value can reach.
+//! Looks up the kind of a flag's value, such as a path or an address.
 
 const REACH: &str = include_str!("flags.txt");
 const CATALOG: &str = include_str!("../../../../etcd/flags/catalog.txt");
@@ -30,7 +30,7 @@ fn listed(program: &str, flag: &str) -> Option<Kind> {
     })
 }
 
-/// `None` for a flag that no release is known to have.
+/// The kind of one of the server's flags. `None` if no release is known to have it.
 pub fn of_server(flag: &str) -> Option<Kind> {
     listed("etcd", flag).or_else(|| {
         let row = CATALOG.lines().find_map(|line| line.strip_prefix(flag)?.strip_prefix(' '))?;
@@ -46,12 +46,12 @@ pub fn of_client(flag: &str) -> Option<Kind> {
     listed("client", flag)
 }
 
-/// `ETCD_DATA_DIR` sets `data-dir`.
+/// The flag that an environment variable sets. For example, `ETCD_DATA_DIR` sets `data-dir`.
 pub fn set_by(variable: &str, prefix: &str) -> Option<String> {
     Some(variable.strip_prefix(prefix)?.to_ascii_lowercase().replace('_', "-"))
 }
 
-/// Whether it can be put to a binary as a flag or a command, with no other meaning.
+/// Whether the text is a plain word, which a binary can only read as a flag's or a command's name.
 pub fn is_word(text: &str) -> bool {
     let is_plain = |char: char| char.is_ascii_alphanumeric() || "-_.".contains(char);
     text.starts_with(|char: char| char.is_ascii_alphanumeric()) && text.chars().all(is_plain)

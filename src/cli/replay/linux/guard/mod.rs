@@ -1,4 +1,4 @@
-//! Decides what a scenario may hand to a real program. A scenario is a stranger's text.
+//! Decides what a scenario may pass to a real program, since a scenario may come from anybody.
 //!
 //! Only what is known to be harmless passes. On its way, each path is moved into the host's
 //! directory, and each address is replaced by one of the replay's own.
@@ -35,7 +35,7 @@ pub struct Vetted {
     pub arguments: Vec<String>,
     /// Each flag with its real value, however it was given. Later ones win.
     settings: Vec<(String, String)>,
-    /// The words that are no flags, as written.
+    /// The words that are not flags, as written.
     pub operands: Vec<String>,
 }
 
@@ -46,14 +46,15 @@ impl Vetted {
         Ok(Vetted { program, version, variables, arguments, settings, operands })
     }
 
-    /// `None` also for an empty value, which leaves the default in force.
+    /// The flag's value. `None` if it is not set or is empty, which leaves the default in force.
     pub fn setting(&self, flag: &str) -> Option<&str> {
         let (_, value) = self.settings.iter().rfind(|(name, _)| name == flag)?;
         Some(value.as_str()).filter(|value| !value.is_empty())
     }
 
-    /// `word` is the flag as written. It stays apart from its value only if the program cannot take
-    /// that value for another flag, even where it knows `word` as a switch.
+    /// Adds a flag, which is written as `word`. A value that begins with `-` is always joined to it
+    /// with `=`. Otherwise a program that knows the flag as a switch would read the value as
+    /// another flag.
     fn push_flag(&mut self, word: &str, flag: &str, value: String, is_joined: bool) {
         if is_joined || value.starts_with('-') {
             self.arguments.push(format!("{word}={value}"));
@@ -113,7 +114,7 @@ fn each(list: &str, confine: impl FnMut(&str) -> Done<String>) -> Done<String> {
     Ok(list.split(',').map(confine).collect::<Done<Vec<_>>>()?.join(","))
 }
 
-/// A variable that is not etcd's own could load a library or name a proxy.
+/// Whether the variable is one of etcd's own. Any other could load a library or name a proxy.
 pub fn is_for_etcd(variable: &str) -> bool {
     ["ETCD_", "ETCDCTL_", "ETCDUTL_"].iter().any(|prefix| variable.starts_with(prefix))
 }

@@ -29,7 +29,8 @@ impl Guard<'_> {
                 None => (word.as_str(), None),
             };
             let Some(flag) = written.strip_prefix("--").or(written.strip_prefix('-')) else {
-                // In first place it may be a command, such as `gateway`. Later it is an error.
+                // As the first word, this may be a subcommand such as `gateway`. Anywhere else etcd
+                // rejects it.
                 if vetted.arguments.is_empty() {
                     return unknown(format!("`etcd {word}`"));
                 }

@@ -5,14 +5,14 @@ use crate::cli::replay::linux::network::replace_ips;
 use crate::cli::replay::linux::stop::{Done, refuse};
 
 impl Guard<'_> {
-    /// `item` is one of a list, such as `a=http://10.0.0.1:2380` or `10.0.0.1:2379`.
+    /// Confines one item of a flag's list, such as `a=http://10.0.0.1:2380` or `10.0.0.1:2379`.
     pub(super) fn url(&mut self, flag: &str, item: &str) -> Done<String> {
         let named = item.find('=').filter(|_| flag == "initial-cluster");
         let (name, url) = item.split_at(named.map_or(0, |equals| equals + 1));
         let (scheme, rest) = url.split_at(url.find("://").map_or(0, |colon| colon + 3));
         let (address, port) = rest.split_at(rest.find(':').unwrap_or(rest.len()));
 
-        // A socket in the file system is reached from any network namespace.
+        // A network namespace does not confine a Unix socket in the file system.
         if url.trim_start().to_ascii_lowercase().starts_with("unix") {
             return refuse(format!("--{flag}: {url} is a Unix socket"));
         }
@@ -22,7 +22,7 @@ impl Guard<'_> {
         let (host, listens) = (self.addresses.host_at(address), flag.starts_with("listen"));
         let is_own = host == Some(self.host);
         if self.without_namespaces.is_none() {
-            // As in the model, a host's DNS name stands for its IP where etcd binds only to IPs.
+            // etcd listens only on IPs. As in the model, a host's own DNS name stands for its IP.
             if listens && is_own && self.addresses.written(self.host) == address {
                 return Ok(format!("{scheme}{}{port}", self.addresses.of_host(self.host)));
             }
@@ -32,7 +32,7 @@ impl Guard<'_> {
 
         let is_port = port.strip_prefix(':').is_some_and(|port| port.parse::<u16>().is_ok());
         let has_scheme = ["http://", "https://"].contains(&scheme);
-        // etcd may replace a listener that is malformed by its default.
+        // Be strict about listeners, because etcd may replace a malformed one with its default.
         let is_well_formed = has_scheme && is_port
             || !listens && (has_scheme || scheme.is_empty()) && (is_port || port.is_empty());
         let variable = address.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
@@ -40,7 +40,7 @@ impl Guard<'_> {
             Some(host) if is_well_formed && (is_own || !listens) => {
                 Ok(format!("{name}{scheme}{}{port}", self.addresses.of_host(host)))
             }
-            // A variable that was not expanded is no URL, so nothing is looked up or dialled.
+            // An unexpanded variable makes the URL invalid, so nothing is looked up or dialled.
             _ if has_scheme
                 && is_port
                 && !listens

@@ -1,4 +1,4 @@
-//! The scenario's addresses, and those that really stand for them.
+//! Maps the scenario's addresses to the real ones that the replay uses in their place.
 //!
 //! A scenario sees only its own. They are replaced in what a program is given, and put back in
 //! what it prints.
@@ -14,7 +14,7 @@ pub struct Place {
     pub host: String,
     /// The DNS name that a `host` line gives it.
     pub name: Option<String>,
-    /// As the scenario knows it.
+    /// The IP as the scenario knows it.
     pub ip: Ipv4Addr,
 }
 
@@ -83,7 +83,7 @@ impl Addresses {
         self.vacated.push((old.to_string(), host));
     }
 
-    /// The stand-in for any IP. One that is no host's gets an address at which nobody answers.
+    /// The real address that stands for an IP. If no host has the IP, nobody answers there.
     pub fn real(&mut self, ip: Ipv4Addr) -> Ipv4Addr {
         let known = self.written.iter().position(|written| *written == ip);
         if known.is_none() && (ip.is_loopback() || ip.is_unspecified()) {
@@ -100,7 +100,8 @@ impl Addresses {
         Ipv4Addr::from_bits(self.base.to_bits() + place as u32 + 1)
     }
 
-    /// A program's output, with the scenario's addresses. On loopback, an IP stands for a name too.
+    /// Puts the scenario's addresses back into a program's output. On loopback, a host's IP becomes
+    /// its DNS name if it has one.
     pub fn as_written(&self, text: &str) -> String {
         replace_ips(text, |ip| {
             let place = ip.to_bits().wrapping_sub(self.base.to_bits() + 1) as usize;

@@ -1,4 +1,4 @@
-//! Partitions and cuts, as rules by which the router drops the peers' packets without a word.
+//! Partitions and cuts, as firewall rules by which the router silently drops the peers' packets.
 
 use super::Namespaces;
 use crate::cli::replay::linux::host::HostId;
@@ -17,7 +17,7 @@ impl Cuts {
         self.partition.is_empty() && self.cuts.is_empty()
     }
 
-    /// The hosts that no group names form one more.
+    /// Replaces the partition. The hosts that are in no group form one more group.
     pub fn partition(&mut self, groups: &[Vec<HostId>], hosts: usize) {
         let side = |host| groups.iter().position(|group| group.contains(&host));
         let pairs = (0..hosts).flat_map(|from| (0..hosts).map(move |to| (from, to)));
@@ -38,7 +38,8 @@ impl Cuts {
         }
     }
 
-    /// Only the peers' ports are cut, because clients reach every host in the language.
+    /// Loads the rules. Only the peer ports are cut, because in a scenario clients reach every
+    /// host.
     pub fn enforce(&self, namespaces: &Namespaces, peer_ports: &BTreeSet<u16>) -> Done {
         let blocked = &self.partition | &self.cuts;
         let ports = peer_ports.iter().map(u16::to_string).collect::<Vec<_>>().join(",");

@@ -20,7 +20,7 @@ pub struct Network {
     pub addresses: Addresses,
     /// `None` on loopback.
     pub namespaces: Option<Namespaces>,
-    /// A port that reserves a loopback /24 against other replays.
+    /// Holding this port reserves a loopback /24, so that no other replay uses it.
     _claim: Option<TcpListener>,
 }
 
@@ -45,7 +45,8 @@ impl Network {
         Ok(Network { addresses, namespaces, _claim: None })
     }
 
-    /// The sockets and processes that `work` makes belong to that host.
+    /// Runs `work` in the host's network namespace, so that its sockets and processes belong to
+    /// that host.
     pub fn on<T>(&self, host: HostId, work: impl FnOnce() -> T) -> Done<T> {
         match &self.namespaces {
             Some(namespaces) => namespaces.on(host, work),

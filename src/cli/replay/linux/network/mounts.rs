@@ -1,4 +1,4 @@
-//! What a replay's own mount namespace looks like. The machine's mounts are not touched.
+//! Sets up the replay's own mount namespace. The machine's mounts are not touched.
 
 use crate::cli::replay::linux::stop::Done;
 use nix::libc;
@@ -6,7 +6,7 @@ use nix::mount::{MsFlags, mount};
 use std::fs;
 use std::path::Path;
 
-/// The number of the user and group `etcd`. Debian's policy keeps it from every real account.
+/// The ID of the user and group `etcd`. Debian's policy reserves it, so no real account has it.
 pub const ETCD_USER: u32 = 65_432;
 /// Room for a few members, each of which reserves two log files of 64 MB.
 const DISK_BYTES: u64 = 512 << 20;
@@ -26,7 +26,8 @@ pub(super) fn confine(directory: &Path, files: &[(&str, String)]) -> Done {
             mount(Some(&ours), &theirs, NONE, MsFlags::MS_BIND, NONE)?;
         }
     }
-    // The C library asks this daemon first, which would look names up in the machine's network.
+    // Hide nscd's socket. The C library asks that daemon first, and it would look names up in the
+    // machine's network.
     if Path::new("/var/run/nscd").is_dir() {
         mount(Some("tmpfs"), "/var/run/nscd", Some("tmpfs"), MsFlags::empty(), NONE)?;
     }

@@ -85,7 +85,8 @@ impl Namespaces {
         Ok(result)
     }
 
-    /// Replaces the router's firewall. Only namespaces have this method, so the machine's is safe.
+    /// Replaces the router's firewall rules. This method needs a `Namespaces`, so it cannot touch
+    /// the machine's own firewall.
     pub(super) fn load_rules(&self, rules: &str) -> Done {
         configure("nft", &["-f", "-"], rules)
     }

@@ -1,4 +1,5 @@
-//! Names inside the namespaces: the hosts' own resolve, and a stub says that no other exists.
+//! DNS inside the namespaces. The hosts' own names resolve, and a stub server answers that any
+//! other name does not exist.
 
 use super::Addresses;
 use super::namespaces::ROUTER;
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 const HEADER_BYTES: usize = 12;
 
-/// Its thread ends soon after this is dropped.
+/// The stub DNS server. Its thread ends soon after this is dropped.
 pub struct Resolver {
     _socket: Arc<UdpSocket>,
 }

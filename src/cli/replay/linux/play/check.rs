@@ -46,11 +46,11 @@ impl Run<'_> {
                 other => return impossible(Statement::Set(other.clone())),
             }
         }
-        // A `latency` line needs regions, so it never gets this far alone.
+        // A `latency` line needs regions, so refusing regions refuses it too.
         if let Some(region) = self.header.regions.first() {
             return impossible(region);
         }
-        // A refusal is worth more than a skip, so it wins even if it stands on a later line.
+        // A refusal matters more than a skip, so it is reported even if it is on a later line.
         let mut skip = None;
         let is_first_round =
             |step: &&raftlab::scenario::Step| step.rounds.iter().all(|it| it.number == 1);
@@ -80,7 +80,7 @@ impl Run<'_> {
                 check_condition(condition)
             }
             Statement::Command { host, words } => self.check_command(host, words),
-            // It could write a data directory by hand, with members at any address.
+            // A shell line could write a data directory by hand, with members at any address.
             Statement::Shell { .. } => self.needs_namespaces("a shell line"),
             Statement::Partition(_)
             | Statement::Cut(_)
@@ -116,7 +116,8 @@ impl Run<'_> {
         }
     }
 
-    /// Nobody holds a role yet, so the first host stands in. The line is vetted again when it runs.
+    /// Vets a command before the replay starts. No host has a role yet, so the first host stands in
+    /// for each role. The line is vetted again when it runs.
     fn check_command(&mut self, host: &NodeRef, words: &[String]) -> Done {
         let host = if let NodeRef::Name(name) = host { self.named(name) } else { None };
         let expand = |word: &String| {

@@ -20,14 +20,15 @@ pub enum Answer {
 
 #[derive(Default)]
 pub struct Calls {
-    /// To the last command that was waited for.
+    /// The answer to the last command that was waited for.
     pub answer: Option<Answer>,
-    /// The latest one that ended in `&` comes last.
+    /// The commands that ended in `&`, the latest last.
     background: Vec<(Request, HostId, Option<Process>)>,
 }
 
 impl Run<'_> {
-    /// Without `via` it waits for a leader, and tries again after a refusal until its time is up.
+    /// Makes a client call. Without `via` it waits for a leader, and tries again after a refusal
+    /// until the request times out.
     pub(super) fn call(
         &mut self,
         request: &Request,
@@ -77,7 +78,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// `None` if the host is down, which refuses at once.
+    /// Starts etcdctl for a request. `None` if the host is down, which counts as a refusal.
     fn send(&mut self, request: &Request, host: HostId, limit: Duration) -> Done<Option<Process>> {
         if self.hosts[host].running().next().is_none() {
             return Ok(None);
@@ -135,7 +136,7 @@ impl Run<'_> {
         let printed = self.as_written(host, process.finish()?);
         self.tell(&printed);
         if printed.code != 0 {
-            // The server has turned the request down only if it says so, and not for lack of time.
+            // Only an error from the server that is not a timeout means a definite refusal.
             let error =
                 printed.text().lines().rfind(|it| it.starts_with("Error")).map(str::to_owned);
             let is_definite =

@@ -18,7 +18,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-/// Of one host, running or ended. Each keeps its log open.
+/// The most etcd processes on one host, including those that have ended. Each keeps its log open.
 const MOST_SERVERS: usize = 100;
 
 pub enum Program {
@@ -82,7 +82,8 @@ impl Run<'_> {
         })
     }
 
-    /// Returns what it printed. A server goes to the background, and gives `None`.
+    /// Runs a command line, and returns what it printed. A server goes to the background, and gives
+    /// `None`.
     pub(super) fn run_line(
         &mut self,
         host: HostId,
@@ -98,7 +99,7 @@ impl Run<'_> {
         Ok(Some(self.as_written(host, printed)))
     }
 
-    /// `None` if it was ended because it ran for longer than `limit`.
+    /// Runs a client. `None` if it was killed because it ran for longer than `limit`.
     pub(super) fn run_client(
         &self,
         host: HostId,
@@ -130,17 +131,17 @@ impl Run<'_> {
         printed
     }
 
-    /// Every host sees a backup, as if somebody had copied it there.
+    /// Copies a backup to every host, as an operator would before a restore.
     fn share_backup(&self, host: HostId, file: &str) {
         let original = self.hosts[host].files.real(file);
         for copy in self.hosts.iter().map(|it| it.files.real(file)).filter(|it| *it != original) {
-            // A host with a full disk goes without.
+            // A host whose disk is full gets no copy.
             let _ = copy.parent().map(fs::create_dir_all);
             let _ = fs::copy(&original, copy);
         }
     }
 
-    /// Returns its process ID.
+    /// Starts etcd in the background, and returns its process ID.
     pub(super) fn start_server(
         &mut self,
         host: HostId,
@@ -164,7 +165,7 @@ impl Run<'_> {
         let (id, mut server) = (process.id(), Server::new(process, line.clone(), files, vetted));
         server.log_file = log_file;
         self.hosts[host].servers.push(server);
-        // Its peer port may be a new one.
+        // The new server may listen on a peer port that the cuts do not cover yet.
         if !self.cuts.is_empty() {
             self.enforce_cuts()?;
         }
@@ -179,7 +180,8 @@ impl Run<'_> {
         vetted: &Vetted,
         spawn: impl FnOnce(Command) -> Done<Process>,
     ) -> Done<Process> {
-        // The user `etcd` may have no way through the folders above the binary.
+        // Run the binary through an open file, because the user `etcd` may not be allowed into the
+        // folders above it.
         let binary = File::open(&vetted.program)?;
         let mut command = if line.user.as_deref() == Some("etcd") {
             Command::new(format!("/proc/self/fd/{}", binary.as_raw_fd()))

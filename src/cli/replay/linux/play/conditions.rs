@@ -7,7 +7,8 @@ use crate::cli::replay::linux::host::{HostId, Server};
 use crate::cli::replay::linux::stop::{Done, Stop};
 use raftlab::scenario::{Condition, Counter, NodeIs, NodeRef, Operand, Reply};
 
-/// Leaves the function with `None`: the condition cannot be evaluated, as when a role is vacant.
+/// Unwraps a value, or returns `Ok(None)`. That means that the condition cannot be evaluated, as
+/// when no host has a role that it names.
 macro_rules! known {
     ($value:expr) => {
         match $value {
@@ -31,7 +32,8 @@ impl Run<'_> {
         Ok(holds)
     }
 
-    /// `viewer` is the node after `on`. `ended` gathers the hosts whose end a true part names.
+    /// Evaluates a condition. `viewer` is the node after `on`. `ended` collects the hosts whose
+    /// panic or exit is named by a part that holds.
     fn holds(
         &mut self,
         condition: &Condition,
@@ -171,7 +173,7 @@ impl Run<'_> {
         }
     }
 
-    /// What was found instead, where a few words can say it.
+    /// Says briefly what was found, for the message of a condition that did not hold.
     pub(super) fn finding(&mut self, condition: &Condition) -> Done<String> {
         if condition.contains(|part| matches!(part, Condition::Exit(_) | Condition::Output(_)))
             && let Some(printed) = &self.last_command

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 pub struct Timing {
     pub measurement: Measurement,
-    /// How much later than its end the statement may have been seen to end.
+    /// The most by which the time may be too long, because the statement's end is found by polling.
     pub resolution: Time,
 }
 
@@ -33,7 +33,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// False for a command that names a role that nobody has. Its other failures are the file's.
+    /// False if a command names a role that no host has, so that the measurement is unfinished. Any
+    /// other error in the command fails the file.
     fn has_its_roles(&mut self, statement: &Statement) -> Done<bool> {
         let (host, words) = match statement {
             Statement::Command { host, words } => (host, &words[..]),
@@ -48,7 +49,8 @@ impl Run<'_> {
         Ok(self.look_up(host)?.is_some())
     }
 
-    /// Runs it through `execute`, so the guard sees it as it would a bare one.
+    /// Runs the statement, and returns whether it succeeded. It goes through `execute`, so the
+    /// guard vets it like any other.
     fn finishes(&mut self, statement: &Statement) -> Done<bool> {
         if statement.is_command() {
             // A server goes to the background, and leaves the earlier command as the last one.

@@ -1,4 +1,4 @@
-//! Who leads and who is a member, as the members' logs and their own answers have it.
+//! Finds out who leads and who is a member, from the members' logs and by asking them.
 
 use super::Run;
 use crate::cli::replay::linux::host::{HostId, Port};
@@ -21,7 +21,7 @@ pub struct Status {
     pub leader: u64,
     pub term: u64,
     pub commit: u64,
-    /// Before 3.4, etcd does not say.
+    /// The applied index, which etcd does not report before 3.4.
     pub applied: Option<u64>,
 }
 
@@ -57,8 +57,9 @@ impl Run<'_> {
         (0..self.hosts.len()).filter(leads).max_by_key(|host| self.hosts[*host].term())
     }
 
-    /// In the view of the leader or else of the highest term. While no member is awake, the last
-    /// answer stands. `None` if some are, and none answers.
+    /// The members, as the leader lists them, or else the host with the highest term that answers.
+    /// While no member is awake, the last answer is used. `None` if some are awake and none
+    /// answers.
     pub(super) fn members(&mut self) -> Done<Option<Vec<Member>>> {
         let (leader, mut hosts) = (self.leader(), (0..self.hosts.len()).collect::<Vec<_>>());
         hosts.sort_by_key(|host| (Some(*host) != leader, Reverse(self.hosts[*host].term())));
@@ -78,7 +79,8 @@ impl Run<'_> {
         Ok(is_known.then(|| self.members.clone()))
     }
 
-    /// The peer port answers even while clients are not served.
+    /// Asks a host for its list of members. It uses the peer port, which answers even while clients
+    /// are not served.
     pub(super) fn members_on(&self, viewer: HostId) -> Done<Option<Vec<Member>>> {
         let host_of = |url: &Value| {
             let url = self.network.addresses.as_written(url.as_str()?);
@@ -130,7 +132,7 @@ impl Run<'_> {
         let Some(leader) = self.leader().filter(|it| self.hosts[*it].awake().is_some()) else {
             return Ok(false);
         };
-        // Only members are asked for their status. A removed one of 3.4 would panic.
+        // Ask only members for their status, because in 3.4 a removed member would panic.
         let members = self.members()?.unwrap_or_default();
         let Some(leader_id) = members.iter().find(|it| it.host == Some(leader)).map(|it| it.id)
         else {

@@ -36,7 +36,7 @@ pub struct Options {
     pub show: bool,
 }
 
-/// What came of a scenario.
+/// The result of playing a scenario.
 pub struct Account {
     pub ending: Done,
     /// The line at which it stopped.
@@ -47,14 +47,14 @@ pub struct Account {
 }
 
 pub struct Run<'a> {
-    /// First, so that the processes end before their network does.
+    /// This field is first, so that the processes are dropped before their network.
     pub hosts: Vec<Host>,
     pub network: Network,
     pub header: &'a Header,
     /// Holds each host's directory, and the replay's own files.
     pub directory: &'a Path,
     options: &'a Options,
-    /// The one that `set etcd` names.
+    /// The release that `set etcd` names.
     release: &'a Release,
     has_disks: bool,
     cuts: Cuts,
@@ -92,7 +92,8 @@ pub fn play(scenario: &Scenario, options: &Options) -> Account {
     // The namespaces belong to this new thread, and end with it.
     let account = std::thread::scope(|scope| scope.spawn(play).join());
     if fs::remove_dir_all(directory.path()).is_err() {
-        // The scenario has taken its own rights away. The directory is tried again when dropped.
+        // The scenario has removed permissions from its files, so restore them. Dropping the
+        // directory then tries again to delete it.
         let _ = process::system("chmod").args(["-R", "u+rwX"]).arg(directory.path()).output();
     }
     account

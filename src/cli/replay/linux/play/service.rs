@@ -11,7 +11,7 @@ use raftlab::etcd::service::{self, Order};
 use raftlab::etcd::shell::Answer;
 use std::time::Duration;
 
-/// How long a server that neither serves nor ends keeps the prompt, as in the model.
+/// How long the prompt waits for a server that neither serves nor exits. The model waits as long.
 const PATIENCE: Duration = Duration::from_secs(5);
 const READY: &str = "ready to serve client requests";
 

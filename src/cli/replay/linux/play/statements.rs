@@ -162,7 +162,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Waits for the end that the signal brings, since the next line could otherwise overtake it.
+    /// Signals the host's servers. If the signal ends them, it waits for that, so that the next
+    /// line does not run too early.
     pub(super) fn signal(&mut self, host: HostId, signal: Signal) -> Done {
         for server in &mut self.hosts[host].servers {
             server.signal(signal)?;

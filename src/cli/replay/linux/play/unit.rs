@@ -12,11 +12,13 @@ impl Run<'_> {
         self.header.settings().is_on("config-files")
     }
 
-    /// The guard checks the file at each start, as it checks one that a scenario has written.
+    /// Writes the host's configuration file. The guard checks it at each start, just like one that
+    /// a scenario has written.
     pub(super) fn write_config_file(&self, host: HostId, command: &[String]) -> Done {
         let path = self.hosts[host].files.real(unit::CONFIG_FILE);
         path.parent().map(fs::create_dir_all).transpose()?;
-        // The replay asks members through the gateway, which a file leaves off in 3.4.
+        // The replay queries members through the gRPC gateway. In 3.4, a configuration file turns
+        // that off unless it has this key.
         Ok(fs::write(path, unit::config_file(command) + "enable-grpc-gateway: true\n")?)
     }
 

@@ -18,7 +18,8 @@ pub const TOOLS: [Tool; 2] = [
     Tool { name: "openssl", needs: Needs::Nothing, vet: |line| files(line).map(drop), run: read },
 ];
 
-/// All that `openssl req` and `openssl ca` insist on. A certificate's extensions follow it.
+/// The least configuration that `openssl req` and `openssl ca` accept. A certificate's extensions
+/// are appended to it.
 const CONFIGURATION: &str = "[req]\ndistinguished_name = name\n[name]\n[ca]\ndefault_ca = own\n\
     [own]\ndatabase = index\nnew_certs_dir = .\nrand_serial = yes\ndefault_md = sha256\n\
     policy = policy\nx509_extensions = extensions\n[policy]\ncommonName = supplied\n[extensions]\n";
@@ -40,7 +41,7 @@ fn order(line: &CommandLine) -> Done<CertificateOrder> {
 fn files(line: &CommandLine) -> Done<Vec<&str>> {
     need_openssl()?;
     let query = OpensslQuery::parse(&line.arguments).or_else(|error| refuse(error.to_string()))?;
-    // OpenSSL takes a URL wherever it takes a file.
+    // OpenSSL accepts a URL wherever it accepts a file, so refuse anything that could be one.
     match query.files().into_iter().find(|file| file.contains(':') || file.starts_with('-')) {
         Some(file) => unknown(format!("`{file}` as a file for openssl")),
         None => Ok(query.files()),
@@ -130,7 +131,8 @@ fn extensions(invocation: &mut Invocation, order: &CertificateOrder, host: HostI
         lines += &format!("extendedKeyUsage = {usage}\n");
     }
     let network = &mut invocation.run.network;
-    // There every peer dials from 127.0.0.1, and etcd would ask the machine's DNS about a name.
+    // On loopback every peer dials from 127.0.0.1, and etcd would look a certificate's name up in
+    // the machine's DNS.
     if network.namespaces.is_none() && order.names.is_some() {
         return Err(Stop::Skipped("`make-cert --san` needs namespaces".into()));
     }

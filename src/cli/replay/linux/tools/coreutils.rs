@@ -97,7 +97,7 @@ fn confine(line: &CommandLine, files: &Files) -> Done<Vec<String>> {
     if program == "df" && operands.is_empty() {
         operands.push("/".to_owned());
     }
-    // A mode or an owner has no slash, so it comes through as it is.
+    // A mode or an owner has no slash, so `argument` leaves it unchanged.
     let operands = operands.iter().map(|operand| files.argument(operand));
     Ok(options.into_iter().chain(["--".to_owned()]).chain(operands).collect())
 }

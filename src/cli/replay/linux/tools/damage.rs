@@ -53,8 +53,8 @@ fn damage_database(path: &Path, damage: Damage) -> Done {
     Ok(fs::write(path, bytes)?)
 }
 
-/// Where the value begins, if a revision of a key is stored at `at`. Its name in the file is eight
-/// bytes, `_` and eight more, and an `mvccpb.KeyValue` follows it.
+/// Where the value begins, if a revision of a key is stored at `at`. The database's key for a
+/// revision is eight bytes, `_` and eight more, and an `mvccpb.KeyValue` follows it.
 fn value_at(bytes: &[u8], at: usize) -> Option<usize> {
     let [0, 0, 0, _, _, _, _, _, b'_', 0, 0, 0, 0, _, _, _, _, 0x0a, ..] = bytes[at..] else {
         return None;
@@ -76,10 +76,12 @@ fn damage_wal(path: &Path, damage: Damage) -> Done {
     }?)
 }
 
-/// The last byte of each entry after the founding and the latest snapshot, with its place.
+/// The offset and the value of the last byte of each entry that comes after both the founding
+/// entries and the latest snapshot.
 fn later_entries(wal: &[u8]) -> Vec<(u64, u8)> {
     let (mut entries, mut snapshot, mut at) = (Vec::new(), 0, 0);
-    // A frame is seven bytes of length and one of padding, and then a `walpb.Record`.
+    // A frame has seven bytes for the length and one for the amount of padding, and then a
+    // `walpb.Record`.
     while let Some(&header) = wal.get(at..).and_then(<[u8]>::first_chunk::<8>) {
         let length = (u64::from_le_bytes(header) << 8 >> 8) as usize;
         let Some(record) = wal.get(at + 8..at + 8 + length).filter(|_| length > 0) else { break };
@@ -98,8 +100,8 @@ fn later_entries(wal: &[u8]) -> Vec<(u64, u8)> {
     later.map(|(_, place, byte)| (place, byte)).collect()
 }
 
-/// A protobuf field's number or length, and where what follows that begins. The message at `at`
-/// has its fields in order.
+/// Finds the field `wanted` in the protobuf message at `at`, whose fields must be in order. Returns
+/// its value or its length, and the offset just after that number.
 fn field(bytes: &[u8], mut at: usize, wanted: u8) -> Option<(u64, usize)> {
     loop {
         let tag = *bytes.get(at).filter(|tag| (1..=wanted).contains(&(*tag >> 3)))?;

@@ -7,7 +7,7 @@ use raftlab::scenario::CommandLine;
 
 pub const TOOL: Tool = Tool { name: "flock", needs: Needs::Nothing, vet, run };
 
-/// Any other command would be run on this machine.
+/// Allows only `true` as the command, because `flock` would run any other on this machine.
 fn vet(line: &CommandLine) -> Done {
     match &line.arguments[..] {
         [option, _, command] if option == "-n" && command == "true" => Ok(()),

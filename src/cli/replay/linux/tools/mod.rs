@@ -35,7 +35,7 @@ pub struct Tool {
     pub run: fn(&mut Invocation) -> Done<Printed>,
 }
 
-/// Each includes those before it.
+/// What a tool needs of the machine. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Needs {
     Nothing,
