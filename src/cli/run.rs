@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Print each node's own log in place of the story
     #[arg(long, conflicts_with_all = ["json", "why"])]
     logs: bool,
-    /// Print what each etcdctl printed, in place of the story
+    /// Print each command and what it printed, in place of the story
     #[arg(long, conflicts_with_all = ["json", "why", "logs"])]
     terminal: bool,
     /// Also write the run as a recording, which `check` and the page read; - prints it and nothing else
@@ -150,11 +150,15 @@ fn summary(run: &Run, outcome: &Outcome) -> String {
         "{:width$}  {:13}  {:>5}  {:>7}  {:>10}\n",
         "node", "state", "term", "commit", "last index"
     );
+    let learners = run.trace.state.config.learners;
+    let learners: Vec<&str> = learners.iter().map(|node| run.trace.name(node)).collect();
     for (node, state) in outcome.nodes.iter().zip(&run.trace.state.nodes) {
-        let word = if state.status == raftlab::trace::ProcessStatus::Up {
-            &node.role
-        } else {
+        let word = if state.status != raftlab::trace::ProcessStatus::Up {
             state.status.word()
+        } else if node.role == "follower" && learners.contains(&node.name.as_str()) {
+            "learner"
+        } else {
+            &node.role
         };
         text += &format!(
             "{:width$}  {word:13}  {:>5}  {:>7}  {:>10}\n",

@@ -119,9 +119,11 @@ fn doubts(scenario: &Scenario, setting: &Setting) -> Option<&'static str> {
         )
     };
     match setting {
-        Setting::CheckQuorum(_) if !runs_etcd_3() => Some("etcd 2.3 has no check-quorum"),
+        Setting::CheckQuorum(_) if !runs_etcd_3() => {
+            Some("does nothing here, because etcd 2.3 has no check-quorum")
+        }
         Setting::Reads(Reads::Lease) if !runs_etcd_3() => {
-            Some("a lease needs check-quorum, which etcd 2.3 lacks")
+            Some("does nothing here, because a lease needs check-quorum, which etcd 2.3 lacks")
         }
         Setting::Heartbeat(_)
         | Setting::ElectionTimeout(_)
@@ -130,12 +132,15 @@ fn doubts(scenario: &Scenario, setting: &Setting) -> Option<&'static str> {
             if scenario.header.cluster.is_empty() && !statements().any(starts_member) =>
         {
             Some(
-                "it reaches only the members that `cluster` and `add` start. Give each `etcd` \
-                 line the flag",
+                "does nothing here, because it reaches only the members that `cluster` and `add` \
+                 start. Give each `etcd` line the flag",
             )
         }
         Setting::Heartbeat(_) | Setting::ElectionTimeout(_) if settings.election_ticks() < 5 => {
-            Some("etcd refuses to start with an election timeout of less than five heartbeats")
+            Some(
+                "keeps the members from starting, because etcd refuses an election timeout of \
+                 less than five heartbeats",
+            )
         }
         _ => None,
     }

@@ -163,3 +163,12 @@ fn a_diagnosis_of_two_clusters_logs_warns_of_that_first() {
     let json = raftlab(&["diagnose", &first, &second, "--json"], "").json();
     assert!(json["warnings"][0]["text"].as_str().unwrap().contains("different clusters"));
 }
+
+#[test]
+fn the_table_of_nodes_tells_a_learner_from_a_follower() {
+    let text = "raftlab 1\ncluster 2 learner n3\ncampaign n1\nwait until settled\n";
+    let output = raftlab(&["run", "-"], text).stdout;
+    let rows = output.lines().skip_while(|line| !line.starts_with("node ")).skip(1).take(3);
+    let states: Vec<&str> = rows.filter_map(|row| row.split_whitespace().nth(1)).collect();
+    assert_eq!(states, ["leader", "follower", "learner"], "{output}");
+}

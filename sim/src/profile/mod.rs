@@ -44,7 +44,8 @@ pub(crate) type Conflict = (String, [&'static str; 2]);
 pub struct Rules {
     /// Says why this host ignores a setting that is otherwise valid.
     pub ignores: fn(&Setting) -> Option<&'static str>,
-    /// Says why a setting that the host accepts has no effect in this scenario.
+    /// Completes a sentence about a setting that the host accepts, but that does not work as
+    /// written in this scenario. It may begin "does nothing here, because".
     pub doubts: fn(&Scenario, &Setting) -> Option<&'static str>,
     /// Says what the header lacks for a statement, which still runs.
     pub warns: fn(&Header, &Statement) -> Option<&'static str>,

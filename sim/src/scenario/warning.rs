@@ -100,8 +100,8 @@ fn doubt_spelling(word: &Word) -> Option<Warning> {
 /// What decides whether a line has any effect.
 struct Doubts<'a> {
     header: &'a Header,
-    /// The settings that nothing obeys, each with the reason.
-    dead: Vec<(&'a Setting, &'static str)>,
+    /// The settings that do not work as written, each with what it does instead, and why.
+    doubtful: Vec<(&'a Setting, String)>,
     /// Those that the statements add.
     added: Vec<&'a NodeRef>,
     /// Whether no node is named learner.
@@ -111,14 +111,18 @@ struct Doubts<'a> {
 impl<'a> Doubts<'a> {
     fn of(scenario: &'a Scenario) -> Doubts<'a> {
         let (header, rules) = (&scenario.header, &scenario.header.profile().rules);
-        let why_dead = |setting| (rules.doubts)(scenario, setting).or((rules.ignores)(setting));
+        let doubt = |setting| {
+            let ignored =
+                || Some(format!("does nothing here, because {}", (rules.ignores)(setting)?));
+            (rules.doubts)(scenario, setting).map(str::to_owned).or_else(ignored)
+        };
         let statements = scenario.steps.iter().map(|step| step.statement.action());
         let added: Vec<&NodeRef> = statements.flat_map(added).collect();
         Doubts {
             header,
             lacks_learner: !added.iter().copied().any(is_learner)
                 && header.nodes().all(|it| it != LEARNER),
-            dead: header.set.iter().filter_map(|it| Some((it, why_dead(it)?))).collect(),
+            doubtful: header.set.iter().filter_map(|it| Some((it, doubt(it)?))).collect(),
             added,
         }
     }
@@ -146,8 +150,8 @@ impl<'a> Doubts<'a> {
             return Some(format!("an address does nothing here, because {reason}"));
         }
         let setting = reader.after("set", Setting::read).ok()??;
-        let (_, reason) = self.dead.iter().find(|(dead, _)| **dead == setting)?;
-        Some(format!("`{setting}` does nothing here, because {reason}"))
+        let (_, doubt) = self.doubtful.iter().find(|(it, _)| **it == setting)?;
+        Some(format!("`{setting}` {doubt}"))
     }
 
     fn doubt_statement(&self, statement: &Statement, words: &[Word]) -> Option<String> {

@@ -33,9 +33,10 @@ fn wins(scene: Scene, id: NodeId, new: RaftState) -> Option<Line> {
     } else {
         format!(
             "{} voted for it in term {}, finding {name}'s log (last term {term}, index {index}) \
-             at least as new as their own. With its own vote that makes {}.",
+             at least as new as {} own. With its own vote that makes {}.",
             scene.trace.names(voters),
             new.term,
+            if voters.len() == 1 { "the voter's" } else { "their" },
             tally(&node.config, node.granted),
         )
     };

@@ -55,7 +55,7 @@ fn etcd_rounds_its_timeout_down_to_whole_heartbeats() {
     let text = "raftlab 1\ncluster 1\nset etcd 3.5\nset heartbeat 30ms\nwait until settled";
     assert_eq!(finished(parsed(text)).trace.state.nodes[0].tuning.election_ticks, 33);
     let doubts = raftlab::scenario::warnings(&text.replace("30ms", "300ms"));
-    assert!(doubts[0].message.contains("less than five heartbeats"));
+    assert!(doubts[0].message.contains("300ms` keeps the members from starting"), "{doubts:?}");
 }
 
 #[test]
