@@ -211,6 +211,7 @@ it("editing reruns the scenario, and a mistake leaves the last good run", async 
   await lab.sees("isolate", ".editor .keyword");
   await lab.click("Reference");
   await lab.sees("Joint consensus", "dialog .reference");
+  await lab.sees("a finer tick than the heartbeat", "dialog .reference");
 });
 
 it("a line that does nothing is told of on opening, and marked in the editor", async (lab) => {
