@@ -15,7 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - run: rustup update stable && rustup default stable
-      # Without conda, set-up compiles the tools that are missing.
+      # Without conda, set-up compiles some of the tools.
       - uses: actions/cache@v5
         with:
           path: .tools
