@@ -20,8 +20,12 @@ fn reads_and_runs(text: &str, steps: u64) -> bool {
         |of: &Scenario| of.steps.iter().map(|step| step.statement.clone()).collect::<Vec<_>>();
     assert_eq!(statements(&again), statements(&scenario));
     lesson::notes_by_caption(text, &scenario);
-    if let Some(Ok(mut judging)) = Submission::read(text, &scenario)
-        .map(|submission| submission.begin_judging(scenario.header.seed, raftlab::run::start))
+    if let Some(submission) = Submission::read(text, &scenario)
+        && let Ok(mut judging) = submission.begin_judging(
+            &submission.challenge,
+            scenario.header.seed,
+            raftlab::run::start,
+        )
     {
         judging.advance(steps);
     }
