@@ -114,6 +114,29 @@ it("lists the keys under ?, and can turn the letters off", async (lab) => {
   await lab.sees(/^2 of/, ".step");
 }, STILL);
 
+it("closes a dialog when Back leaves its view, so that the page can still be used", async (lab) => {
+  await lab.visit("drills/3/1");
+  await lab.page.getByRole("link", { name: "Playground" }).click();
+  await lab.click("Share");
+  await lab.sees("Copy link", "dialog[open]");
+  await lab.page.evaluate(() => history.back());
+  await lab.click("Hint");
+  await lab.page.locator(".hints li").waitFor();
+});
+
+it("leaves every key to an open dialog, even when nothing in it has the focus", async (lab) => {
+  await lab.visit(LESSON);
+  await lab.sees("1 of", ".step");
+  await lab.click("Share");
+  await lab.sees("Copy link", "dialog[open]");
+  await lab.page.evaluate(() => document.activeElement.blur());
+  await lab.page.keyboard.press("n");
+  await lab.page.keyboard.press("Escape");
+  await lab.page.locator("dialog[open]").waitFor({ state: "detached" });
+  await lab.button("Next ›").press("Enter");
+  await lab.sees(/^2 of/, ".step");
+}, STILL);
+
 it("shows the focus on everything that Tab reaches, and reaches every control", async (lab) => {
   await lab.visit(LESSON);
   await lab.sees("1 of", ".step");

@@ -3,6 +3,7 @@
 //
 //     MONKEY_SECONDS=600 MONKEY_SEED=$RANDOM node --test tests/browser/monkey.test.mjs
 
+import assert from "node:assert/strict";
 import { suite } from "./support.mjs";
 import { entrances } from "./views.mjs";
 
@@ -144,6 +145,7 @@ async function enter(lab, entrance) {
   const failure = await entrance().catch((error) => error);
   page.setDefaultTimeout(undefined);
   if (!failure) return;
+  assert.equal(await page.locator("dialog[open]").count(), 0, `A dialog blocks the page: ${failure}`);
   console.log(`Starting afresh from ${page.url().slice(0, 100)} after ${failure}`);
   await page.goto("about:blank");
   await entrance();

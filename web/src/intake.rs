@@ -11,8 +11,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use raftlab::limits::SCENARIO_BYTES;
 use raftlab::scenario::{Time, is_scenario};
-use wasm_bindgen::JsCast;
-use web_sys::{File, HtmlDialogElement};
+use web_sys::File;
 
 /// UTF-16 takes twice the bytes.
 const SCENARIO_FILE_BYTES: u64 = 2 * SCENARIO_BYTES as u64 + 2;
@@ -64,10 +63,7 @@ fn pasted(event: &web_sys::ClipboardEvent) -> Option<Vec<File>> {
 
 /// A scenario opens in the playground. Anything else is read as a recording.
 pub fn open(lab: Lab, recordings: RecordingState, files: Vec<File>) {
-    // Left open, a dialog would block the view that follows.
-    if let Ok(Some(dialog)) = document().query_selector("dialog[open]") {
-        dialog.unchecked_into::<HtmlDialogElement>().close();
-    }
+    browser::close_dialogs();
     let is_named = |file: &File| file.name().to_lowercase().ends_with(".raft") || is_embedded();
     let is_named = files.iter().all(is_named);
     let Some(first) = files.first().cloned().filter(|_| is_named || files.len() == 1) else {

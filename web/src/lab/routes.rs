@@ -51,7 +51,11 @@ pub fn correct_address(fragment: &str) {
 
 impl Lab {
     pub(super) fn follow_routes(self) {
-        EventListener::new(&window(), "hashchange", move |_| self.route()).forget();
+        EventListener::new(&window(), "hashchange", move |_| {
+            browser::close_dialogs();
+            self.route();
+        })
+        .forget();
         EventListener::new(&window(), "pagehide", move |_| {
             self.finish_typing();
             self.save_playhead();

@@ -20,7 +20,7 @@ fn open_sheet() {
 /// It tells whether it has used the key.
 fn on_keys(act: impl Fn(&str, bool, &KeyboardEvent) -> bool + 'static) {
     window_event_listener(keydown, move |event| {
-        let is_for_a_control = browser::is_within(&event, "input, textarea, select, dialog");
+        let is_for_a_control = browser::is_for_a_control(&event);
         let (key, has_control) = (event.key().to_lowercase(), event.ctrl_key() || event.meta_key());
         let is_off = !has_control && key.len() == 1 && key != " " && !shortcuts::letters_are_on();
         if !(event.default_prevented() || event.alt_key() || is_for_a_control || is_off)

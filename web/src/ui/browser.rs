@@ -74,6 +74,19 @@ pub fn is_within(event: &web_sys::Event, selector: &str) -> bool {
     target.is_some_and(|target| matches!(target.closest(selector), Ok(Some(_))))
 }
 
+/// Whether a field or a dialog has the use of this key. An open dialog has every key, even when
+/// nothing in it has the focus.
+pub fn is_for_a_control(key: &web_sys::Event) -> bool {
+    is_within(key, "input, textarea, select") || find("dialog[open]").is_some()
+}
+
+/// Call this before the view changes. A modal dialog blocks the page even after it has been hidden.
+pub fn close_dialogs() {
+    while let Some(dialog) = find("dialog[open]") {
+        dialog.unchecked_into::<HtmlDialogElement>().close();
+    }
+}
+
 pub fn download(name: &str, kind: &str, text: &str) {
     download_bytes(name, kind, text.as_bytes());
 }

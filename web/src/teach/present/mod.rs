@@ -111,7 +111,7 @@ fn obey_remote(lesson_state: LessonState, is_blank: RwSignal<bool>) -> EventList
     EventListener::new_with_options(&document(), "keydown", options, move |event| {
         let event: &KeyboardEvent = event.unchecked_ref();
         let has_modifier = event.alt_key() || event.ctrl_key() || event.meta_key();
-        if has_modifier || browser::is_within(event, "input, textarea, select, dialog") {
+        if has_modifier || browser::is_for_a_control(event) {
             return;
         }
         let key = event.key();
