@@ -5,7 +5,7 @@ use crate::support::scenarios_in;
 use crate::{recordings, report};
 use raftlab::recording::{self, Recording};
 use raftlab::report::{Corrections, File, Names, Report, continuation_at};
-use raftlab::scenario::Time;
+use raftlab::scenario::{Time, words};
 use std::rc::Rc;
 
 /// Ends each file of a case but the last.
@@ -61,8 +61,10 @@ fn no_recording_breaks_the_reader_or_the_checkers() {
             Ok(recordings) => recordings.into_iter().for_each(plays_and_continues),
             Err(error) => {
                 if let Some(place) = error.place {
-                    let file = files.iter().position(|file| file.name == place.file).unwrap();
-                    assert_has_line(&files, file, place.line);
+                    let file = files.iter().find(|file| file.name == place.file).unwrap();
+                    // Here a lone carriage return ends a line, which it need not do in a report.
+                    let lines = 1..=words::lines(&file.text).count();
+                    assert!(lines.contains(&(place.line as usize)), "line {}", place.line);
                 }
                 return false;
             }
