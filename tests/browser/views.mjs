@@ -32,7 +32,10 @@ export function entrances(lab, below) {
   const diagnose = async (folder, names) => {
     await enter("diagnose", ".report");
     if (await lab.button("New report").count()) await press("New report");
-    await page.locator(".report input[type=file]").setInputFiles(names.map((name) => join(root, folder, name)));
+    const picker = page.locator(".report input[type=file]");
+    // After a click on "Add a folder" it takes only a folder.
+    await picker.evaluate((input) => input.removeAttribute("webkitdirectory"));
+    await picker.setInputFiles(names.map((name) => join(root, folder, name)));
     await shows(".report .listing");
   };
 
