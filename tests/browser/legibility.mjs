@@ -14,9 +14,15 @@ export function faultsOnScreen({ marks = {}, needed, floor = 0 }) {
   const called = (element) => `“${(element.title || element.textContent.trim() || element.getAttribute("class")).slice(0, 40)}”`;
   const holds = (outer, inner) =>
     inner.left >= outer.left - 1 && inner.right <= outer.right + 1 && inner.top >= outer.top - 1 && inner.bottom <= outer.bottom + 1;
+  // In a drawing, Firefox adds a wide margin for the stroke to an element's box, and Chromium does not.
+  const outline = (element) => {
+    if (!element.ownerSVGElement) return box(element);
+    const { p1, p2, p3, p4 } = DOMQuad.fromRect(element.getBBox());
+    return new DOMQuad(...[p1, p2, p3, p4].map((corner) => corner.matrixTransform(element.getScreenCTM()))).getBounds();
+  };
   // A line of text is taller than its letters.
   const ink = (element) => {
-    const { left, right, top, bottom, height } = box(element);
+    const { left, right, top, bottom, height } = outline(element);
     const spare = element.matches("text") ? height * 0.2 : 0;
     return { left, right, top: top + spare, bottom: bottom - spare };
   };
