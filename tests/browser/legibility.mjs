@@ -39,7 +39,7 @@ export function faultsOnScreen({ marks = {}, needed, floor = 0 }) {
 
   /** `whole` is the thing that `element` is a part of. */
   function mustBeInView(element, whole = element) {
-    const { left, top, width, height } = box(element);
+    const { left, top, width, height } = outline(element);
     const points = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
     const isCovered = ([x, y]) => !whole.contains(document.elementFromPoint(left + x * width, top + y * height));
     if (!holds(new DOMRect(0, 0, innerWidth, innerHeight), ink(element))) faults.push(`${called(whole)} is off screen`);

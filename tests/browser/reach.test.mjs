@@ -42,7 +42,12 @@ it("shows both timelines of What if, beside the story and the node's actions", a
 }, { ...LAPTOP, viewport: { width: 1366, height: 768 } });
 
 it("keeps the cluster's size when a node's actions appear", async (lab) => {
-  const size = () => lab.page.locator(".cluster").boundingBox();
+  // The place is on the page and not in the window, since the click may scroll.
+  const size = () =>
+    lab.page.locator(".cluster").evaluate((cluster) => {
+      const { top, width, height } = cluster.getBoundingClientRect();
+      return [top + scrollY, width, height].map(Math.round);
+    });
   await lab.page.addInitScript('Object.defineProperty(document, "fullscreenEnabled", {})');
   await atEndOf(lab, 'raftlab 1\ncluster 3\nset timers manual\nsay "Nobody leads."\n');
   for (const isPresenting of [false, true]) {
