@@ -206,6 +206,8 @@ it(
     const files = await lab.page.evaluate(count);
     await lab.page.evaluate(async () => Promise.all((await caches.keys()).map((name) => caches.delete(name))));
     await lab.page.reload();
+    // Firefox logs an error if a tab leaves while a file is still coming through the worker.
+    await lab.page.locator("html[data-ready]").waitFor();
     const hasPage = async (site) => Boolean(await caches.match(site));
     for (let tries = 0; tries < 300 && !(await lab.page.evaluate(hasPage, lab.site)); tries++) await lab.page.waitForTimeout(200);
     assert.equal(await lab.page.evaluate(count), files);
