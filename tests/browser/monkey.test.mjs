@@ -83,7 +83,8 @@ function focusPrompt() {
   return document.activeElement === prompt;
 }
 
-function moves({ page }, below) {
+function moves(lab, below) {
+  const { page } = lab;
   const any = (items) => items[below(items.length)];
   const anywhere = () => [below(page.viewportSize().width), below(page.viewportSize().height)];
   const use = async () => {
@@ -126,7 +127,7 @@ function moves({ page }, below) {
     [6, drag],
     [4, wheel],
     [2, resize],
-    [1, () => page.reload().then(() => page.locator("html[data-ready]").waitFor())],
+    [1, () => page.reload().then(() => lab.ready())],
   ];
   return weights.flatMap(([weight, move]) => Array(weight).fill(move));
 }

@@ -98,7 +98,7 @@ it(
     const reloadedItself = lab.page.waitForEvent("domcontentloaded", () => ++loads === 2);
     await lab.page.evaluate(() => location.reload());
     await reloadedItself;
-    await lab.page.locator("html[data-ready]").waitFor();
+    await lab.ready();
     assert.deepEqual(await marksSeen(lab, "release-2"), [true, true]);
     assert.equal(await lab.page.evaluate(async () => (await caches.keys()).length), 1);
   },
@@ -207,7 +207,7 @@ it(
     await lab.page.evaluate(async () => Promise.all((await caches.keys()).map((name) => caches.delete(name))));
     await lab.page.reload();
     // Firefox logs an error if a tab leaves while a file is still coming through the worker.
-    await lab.page.locator("html[data-ready]").waitFor();
+    await lab.ready();
     const hasPage = async (site) => Boolean(await caches.match(site));
     for (let tries = 0; tries < 300 && !(await lab.page.evaluate(hasPage, lab.site)); tries++) await lab.page.waitForTimeout(200);
     assert.equal(await lab.page.evaluate(count), files);

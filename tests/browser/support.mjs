@@ -131,8 +131,13 @@ export class Lab {
     // Within one page, `goto` may return while `data-ready` still speaks of the last address.
     if (fragment && this.page.url().split("#")[0] === this.site) await this.page.evaluate(changeFragment, address);
     else await this.page.goto(address);
-    await this.page.locator("html[data-ready]").waitFor();
+    await this.ready();
     return this;
+  }
+
+  /** Waits until the page has drawn what its address names. */
+  ready() {
+    return this.page.locator("html[data-ready]").waitFor();
   }
 
   /** Visits with the rest of the page held back. Resolves to the gzipped bytes that the first frame took. */
